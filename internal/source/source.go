@@ -1,0 +1,111 @@
+// Package source names places in a program's code, for diagnoses. It gives file
+// names without their folders, so that a report is the same on every machine.
+package source
+
+import (
+	"fmt"
+	"path"
+	"reflect"
+	"runtime"
+	"strings"
+)
+
+const module = "github.com/upon/upon"
+
+// Func names a function value, with its file and line if it has them.
+func Func(f any) string {
+	fn := runtime.FuncForPC(Code(f))
+	if name, isMethod := strings.CutSuffix(fn.Name(), "-fm"); isMethod {
+		return path.Base(name)
+	}
+	file, line := fn.FileLine(fn.Entry())
+	return Frame{fn.Name(), file, line}.String()
+}
+
+// Code identifies the code of a function value, whatever it closes over.
+func Code(f any) uintptr { return reflect.ValueOf(f).Pointer() }
+
+// Same reports whether two function values come from the same source text. The
+// compiler copies a closure wherever it inlines the function around it, so their
+// addresses may differ.
+func Same(f, g any) bool {
+	if f == nil || g == nil {
+		return false
+	}
+	a, b := runtime.FuncForPC(Code(f)), runtime.FuncForPC(Code(g))
+	fileA, lineA := a.FileLine(a.Entry())
+	fileB, lineB := b.FileLine(b.Entry())
+	return a.Entry() == b.Entry() || fileA == fileB && lineA == lineB && strings.HasSuffix(fileA, ".go")
+}
+
+// Frame is one call on a stack.
+type Frame struct {
+	Function string // with its import path
+	File     string
+	Line     int
+}
+
+func (f Frame) String() string {
+	name, generic, _ := strings.Cut(f.Function, "[")
+	if generic != "" {
+		generic = "[" + generic
+	}
+	return fmt.Sprintf("%s%s (%s:%d)", path.Base(name), generic, path.Base(f.File), f.Line)
+}
+
+// Package is the import path of the frame's function.
+func (f Frame) Package() string {
+	name, _, _ := strings.Cut(f.Function, "[")
+	folder, base := path.Split(name)
+	base, _, _ = strings.Cut(base, ".")
+	return folder + strings.ReplaceAll(base, "%2e", ".")
+}
+
+// machinery reports whether the frame is the Go runtime's or a runtime's of ours.
+func (f Frame) machinery() bool {
+	if strings.HasSuffix(f.File, "_test.go") {
+		return false
+	}
+	switch pkg := f.Package(); pkg {
+	case "", "runtime", module, module + "/sim", module + "/sim/scenario", module + "/sim/oracle", module + "/check/spec":
+		return true
+	default:
+		return strings.HasPrefix(pkg, "internal/") || pkg == module+"/internal/source" || !strings.HasSuffix(f.File, ".go")
+	}
+}
+
+// Blame picks from a stack, innermost first, the few frames that a reader wants:
+// those of the algorithms, within the current step. It also reports whether the
+// stack is in a step at all.
+func Blame(stack []Frame) (where []string, inStep bool) {
+	const most = 4
+	for _, f := range stack {
+		if strings.HasPrefix(f.Function, module+".(*Host).") {
+			return where, true
+		}
+		if !f.machinery() && len(where) < most {
+			where = append(where, f.String())
+		}
+	}
+	return where, false
+}
+
+// Callers blames the caller's stack. While a panic is being recovered, that
+// includes the place of the panic.
+func Callers() []string {
+	where, _ := Blame(Stack())
+	return where
+}
+
+// Stack gives the innermost frames of the calling goroutine.
+func Stack() []Frame {
+	pcs := make([]uintptr, 64)
+	frames := runtime.CallersFrames(pcs[:runtime.Callers(2, pcs)])
+	var stack []Frame
+	for more := true; more; {
+		var f runtime.Frame
+		f, more = frames.Next()
+		stack = append(stack, Frame{f.Function, f.File, f.Line})
+	}
+	return stack
+}

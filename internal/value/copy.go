@@ -1,0 +1,289 @@
+package value
+
+import (
+	"encoding"
+	"fmt"
+	"math"
+	"reflect"
+	"sync"
+	"unsafe"
+)
+
+// MaxDepth is how deeply a value may nest. It also ends the walk of a cycle.
+const MaxDepth = 10_000
+
+// Flaw says why no wire or disk could carry a value.
+type Flaw struct {
+	What   string
+	Remedy string
+}
+
+// shape is what a struct type says of all its values.
+type shape struct {
+	flaw   *Flaw
+	opaque bool  // it encodes itself
+	open   []int // the fields that may hold a reference
+}
+
+var shapes sync.Map // reflect.Type → *shape
+
+func shapeOf(t reflect.Type) *shape {
+	if s, ok := shapes.Load(t); ok {
+		return s.(*shape)
+	}
+	s := &shape{}
+	pointer := reflect.PointerTo(t)
+	s.opaque = pointer.Implements(reflect.TypeFor[encoding.BinaryMarshaler]()) &&
+		pointer.Implements(reflect.TypeFor[encoding.BinaryUnmarshaler]()) && !embeds(t)
+	for i := 0; i < t.NumField() && !s.opaque && s.flaw == nil; i++ {
+		switch f := t.Field(i); {
+		case !f.IsExported() && (!f.Anonymous || f.Type.Kind() != reflect.Struct):
+			s.flaw = unexported(t, f)
+		case !plain(f.Type):
+			s.open = append(s.open, i)
+		}
+	}
+	shapes.Store(t, s)
+	return s
+}
+
+// embeds reports whether t may owe its methods to one of several fields, in
+// which case they do not speak for the whole of it.
+func embeds(t reflect.Type) bool {
+	for f := range t.Fields() {
+		if f.Anonymous && t.NumField() > 1 {
+			return true
+		}
+	}
+	return false
+}
+
+func unexported(t reflect.Type, f reflect.StructField) *Flaw {
+	if t.PkgPath() == "github.com/upon/upon" {
+		return &Flaw{fmt.Sprintf("it holds an %v, which belongs to one process", t),
+			"Use a slice of its contents instead, such as Set.Items gives."}
+	}
+	return &Flaw{fmt.Sprintf("field %s of %v is unexported, so a codec would drop it", f.Name, t),
+		"Start the name of every field with a capital letter."}
+}
+
+// plain reports whether all values of t can be carried and hold no reference.
+func plain(t reflect.Type) bool {
+	switch k := t.Kind(); k {
+	case reflect.Struct:
+		s := shapeOf(t)
+		return s.flaw == nil && !s.opaque && len(s.open) == 0
+	case reflect.Array:
+		return plain(t.Elem())
+	default:
+		return scalar(k)
+	}
+}
+
+func scalar(k reflect.Kind) bool {
+	return reflect.Bool <= k && k <= reflect.Float64 || k == reflect.String
+}
+
+// Inspector remembers the few types that a run sends over and over. The zero
+// Inspector is ready, and serves one goroutine.
+type Inspector struct {
+	types  [8]reflect.Type
+	shapes [8]*shape
+	next   int
+}
+
+func (in *Inspector) shapeOf(t reflect.Type) *shape {
+	for i := range in.types {
+		if in.types[i] == t {
+			return in.shapes[i]
+		}
+	}
+	s := shapeOf(t)
+	in.types[in.next], in.shapes[in.next] = t, s
+	in.next = (in.next + 1) % len(in.types)
+	return s
+}
+
+// Frozen reports whether m can be carried and can never change, for want of any
+// pointer, slice or map. It is quick, and spares most messages a [Copy].
+func (in *Inspector) Frozen(m any) bool { return in.frozen(reflect.ValueOf(m)) }
+
+func (in *Inspector) frozen(v reflect.Value) bool {
+	switch k := v.Kind(); k {
+	case reflect.Invalid:
+		return true
+	case reflect.Interface:
+		return in.frozen(v.Elem())
+	case reflect.Struct:
+		s := in.shapeOf(v.Type())
+		for _, i := range s.open {
+			if !in.frozen(v.Field(i)) {
+				return false
+			}
+		}
+		return s.flaw == nil && !s.opaque
+	default:
+		return scalar(k)
+	}
+}
+
+// Identical reports whether a and b are the very same boxed value, as when a loop
+// sends one message to all.
+func Identical(a, b any) bool {
+	type box struct{ kind, data unsafe.Pointer }
+	return *(*box)(unsafe.Pointer(&a)) == *(*box)(unsafe.Pointer(&b))
+}
+
+// Copy gives a copy of m that shares nothing with it, as a wire or a disk would.
+func Copy(m any) (any, *Flaw) {
+	flaw := detach(reflect.ValueOf(&m).Elem(), 0)
+	return m, flaw
+}
+
+// detach replaces each reference within v, which can be set, by one to a copy.
+func detach(v reflect.Value, depth int) *Flaw {
+	if depth > MaxDepth {
+		return &Flaw{fmt.Sprintf("it refers to itself, or nests more than %d deep", MaxDepth),
+			"Refer to other values by an id rather than by a pointer."}
+	}
+	switch k := v.Kind(); k {
+	case reflect.Struct:
+		return detachStruct(v, depth)
+	case reflect.Slice, reflect.Array:
+		if k == reflect.Slice && !v.IsNil() {
+			fresh := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
+			reflect.Copy(fresh, v)
+			v.Set(fresh)
+		}
+		if plain(v.Type().Elem()) {
+			return nil
+		}
+		for i := range v.Len() {
+			if flaw := detach(v.Index(i), depth+1); flaw != nil {
+				return flaw
+			}
+		}
+	case reflect.Pointer, reflect.Interface:
+		if v.IsNil() {
+			return nil
+		}
+		fresh, flaw := detached(v.Elem(), depth+1)
+		if k == reflect.Pointer {
+			fresh = fresh.Addr()
+		}
+		v.Set(fresh)
+		return flaw
+	case reflect.Map:
+		return detachMap(v, depth)
+	default:
+		if !scalar(k) {
+			return &Flaw{fmt.Sprintf("it holds a %v", v.Type()),
+				"Use numbers, strings and booleans, and structs, slices and maps of them."}
+		}
+	}
+	return nil
+}
+
+func detached(v reflect.Value, depth int) (reflect.Value, *Flaw) {
+	fresh := reflect.New(v.Type()).Elem()
+	fresh.Set(v)
+	return fresh, detach(fresh, depth)
+}
+
+func detachStruct(v reflect.Value, depth int) *Flaw {
+	s := shapeOf(v.Type())
+	if s.opaque {
+		fresh, err := reencode(v)
+		if err != nil {
+			return &Flaw{fmt.Sprintf("its %v does not survive encoding: %v", v.Type(), err),
+				"Mend MarshalBinary and UnmarshalBinary."}
+		}
+		v.Set(fresh)
+	}
+	for _, i := range s.open {
+		if flaw := detach(v.Field(i), depth+1); flaw != nil {
+			return flaw
+		}
+	}
+	return s.flaw
+}
+
+func reencode(v reflect.Value) (reflect.Value, error) {
+	from, to := reflect.New(v.Type()), reflect.New(v.Type())
+	from.Elem().Set(v)
+	encoded, err := from.Interface().(encoding.BinaryMarshaler).MarshalBinary()
+	if err == nil {
+		err = to.Interface().(encoding.BinaryUnmarshaler).UnmarshalBinary(encoded)
+	}
+	return to.Elem(), err
+}
+
+func detachMap(v reflect.Value, depth int) *Flaw {
+	if v.IsNil() {
+		return nil
+	}
+	if v.Type().Key().Kind() == reflect.Pointer {
+		return &Flaw{fmt.Sprintf("it holds a %v, whose keys are addresses", v.Type()), "Key the map by value."}
+	}
+	fresh := reflect.MakeMapWithSize(v.Type(), v.Len())
+	for entry := v.MapRange(); entry.Next(); {
+		if _, flaw := detached(entry.Key(), depth+1); flaw != nil {
+			return flaw
+		}
+		element, flaw := detached(entry.Value(), depth+1)
+		if flaw != nil {
+			return flaw
+		}
+		fresh.SetMapIndex(entry.Key(), element)
+	}
+	v.Set(fresh)
+	return nil
+}
+
+// Unchanged reports whether m still equals the copy that [Copy] once made of it.
+// Unlike reflect.DeepEqual, it takes a NaN to equal itself.
+func Unchanged(m, copied any) bool { return unchanged(reflect.ValueOf(m), reflect.ValueOf(copied)) }
+
+// unchanged follows the copy, which is finite whatever has become of m.
+func unchanged(m, c reflect.Value) bool {
+	if !m.IsValid() || !c.IsValid() {
+		return m.IsValid() == c.IsValid()
+	}
+	if m.Type() != c.Type() {
+		return false
+	}
+	switch c.Kind() {
+	case reflect.Pointer, reflect.Interface:
+		return unchanged(m.Elem(), c.Elem())
+	case reflect.Struct:
+		if shapeOf(c.Type()).opaque {
+			now, err := reencode(m)
+			return err == nil && reflect.DeepEqual(now.Interface(), c.Interface())
+		}
+		for i := range c.NumField() {
+			if !unchanged(m.Field(i), c.Field(i)) {
+				return false
+			}
+		}
+		return true
+	case reflect.Slice, reflect.Array:
+		same := m.Len() == c.Len()
+		for i := 0; same && i < c.Len(); i++ {
+			same = unchanged(m.Index(i), c.Index(i))
+		}
+		return same
+	case reflect.Map:
+		same := m.Len() == c.Len()
+		for entry := c.MapRange(); same && entry.Next(); {
+			same = unchanged(m.MapIndex(entry.Key()), entry.Value())
+		}
+		return same
+	case reflect.Float32, reflect.Float64:
+		return math.Float64bits(m.Float()) == math.Float64bits(c.Float())
+	default:
+		return m.Equal(c)
+	}
+}
+
+// Equal reports whether two messages are alike in every part.
+func Equal(a, b any) bool { return Identical(a, b) || reflect.DeepEqual(a, b) }

@@ -1,0 +1,76 @@
+package upon
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+)
+
+// ID identifies a process. The n processes of a system are 0 … n-1, so an ID
+// indexes a slice.
+type ID int
+
+// Rank counts from 1, as the pseudocode does.
+func (id ID) Rank() int { return int(id) + 1 }
+
+// String gives "P1" for the first process.
+func (id ID) String() string { return "P" + strconv.Itoa(id.Rank()) }
+
+// Process is one participant, as its own modules see it. It runs one handler at
+// a time, so a module needs no lock; see the package comment for the contract.
+type Process struct {
+	self    ID
+	n       int
+	runtime Runtime
+	net     network
+
+	modules  []*Module // outside any scope, in the order of mounting
+	last     *Module   // the latest to be mounted, in a scope or not
+	building *Scope    // the scope whose instance is under construction
+	suspect  *twin
+
+	ready  []*Module // those with indications queued; the last goes first
+	guards []guard
+	timers timerHeap
+
+	room   [8]*Module // spares modules and ready an allocation each
+	step   step
+	breach *Breach
+}
+
+// Self is the identity of this process.
+func (p *Process) Self() ID { return p.self }
+
+// N is the number of processes, crashed or not.
+func (p *Process) N() int { return p.n }
+
+// All is the pseudocode's Π: every process in rank order, this one included.
+// The slice is the caller's to keep and to change.
+func (p *Process) All() []ID {
+	all := make([]ID, p.n)
+	for i := range all {
+		all[i] = ID(i)
+	}
+	return all
+}
+
+// Majority is the size of the smallest majority, ⌊n/2⌋+1. Any two groups of
+// that size have a process in common.
+func (p *Process) Majority() int { return p.n/2 + 1 }
+
+// Now reads this process's clock, which never goes back. Clocks of different
+// processes agree only in a synchronous model.
+func (p *Process) Now() time.Duration { return p.runtime.Now() }
+
+// Choose makes a random choice among 0 … n-1. A simulated run repeats its
+// choices, which it could not do for math/rand.
+func (p *Process) Choose(n int) int {
+	if n < 1 {
+		p.misuse(fmt.Sprintf("called Choose(%d)", n), "Give Choose at least one thing to choose from.")
+	}
+	return p.runtime.Choose(n)
+}
+
+// Runtime is for the packages that come with a runtime, such as the simulator's
+// oracles. An algorithm never calls it.
+func (p *Process) Runtime() Runtime { return p.runtime }
