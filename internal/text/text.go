@@ -1,0 +1,158 @@
+// Package text lays out words for a terminal, and keeps what users wrote from
+// being taken for anything but text.
+package text
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/rivo/uniseg"
+	"golang.org/x/text/cases"
+)
+
+// Columns is the width of a report. With the indentation that go test adds to a
+// subtest's output, it stays within 100.
+const Columns = 88
+
+// Word writes s as one word of a scenario: as it is if it can, or else in quotes.
+func Word(s string) string {
+	odd := func(r rune) bool {
+		return !unicode.IsPrint(r) || r == utf8.RuneError || strings.ContainsRune(` "\,=:|@(){}[]`, r)
+	}
+	if s == "" || s[0] == '#' || strings.ContainsFunc(s, odd) || strings.EqualFold(s, "nothing") ||
+		strings.EqualFold(s, "from") || strings.EqualFold(s, "when") {
+		return strconv.Quote(s)
+	}
+	return s
+}
+
+// Safe spells out the control characters in s, so that it cannot steer a terminal.
+func Safe(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if unicode.IsPrint(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return b.String()
+}
+
+// Fold gives a key under which letter case makes no difference.
+func Fold(s string) string {
+	if strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return cases.Fold().String(s)
+	}
+	return strings.ToLower(s)
+}
+
+// Width is the number of terminal columns that s takes.
+func Width(s string) int { return uniseg.StringWidth(s) }
+
+// Pad adds spaces to s up to a width.
+func Pad(s string, width int) string { return s + strings.Repeat(" ", max(0, width-Width(s))) }
+
+// cut splits s after as many characters as fit in width, and at least one.
+func cut(s string, width int) (head, tail string) {
+	for used, state, rest := 0, -1, s; rest != ""; {
+		before := rest
+		var w int
+		_, rest, w, state = uniseg.FirstGraphemeClusterInString(rest, state)
+		if used += w; used > width && len(before) < len(s) {
+			return s[:len(s)-len(before)], before
+		}
+	}
+	return s, ""
+}
+
+// Clip shortens s to a width, ending it in "..." if it had to.
+func Clip(s string, width int) string {
+	if _, tail := cut(s, width); tail == "" {
+		return s
+	}
+	head, _ := cut(s, width-3)
+	return head + "..."
+}
+
+// Wrap breaks s into lines of at most width columns, at spaces where it can.
+func Wrap(s string, width int) []string {
+	var lines []string
+	for {
+		head, tail := cut(s, width)
+		if tail == "" {
+			return append(lines, head)
+		}
+		if space := strings.LastIndexByte(s[:len(head)+1], ' '); space > 0 {
+			head, tail = s[:space], s[space+1:]
+		}
+		lines, s = append(lines, head), tail
+	}
+}
+
+// Paragraph wraps s to the width of a report, with each line indented and ended.
+func Paragraph(indent, s string) string {
+	return indent + strings.Join(Wrap(s, Columns-len(indent)), "\n"+indent) + "\n"
+}
+
+// List joins items as a sentence would: "a, b and c".
+func List(items []string, conjunction string) string {
+	if len(items) < 2 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:len(items)-1], ", ") + " " + conjunction + " " + items[len(items)-1]
+}
+
+// Count gives "1 event", "2 events" or "2 processes".
+func Count(n int, noun string) string {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(noun, "s"), strings.HasSuffix(noun, "sh"):
+		noun += "es"
+	default:
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// Times gives "once", "twice" or "3 times".
+func Times(n int) string {
+	return cmp.Or(map[int]string{1: "once", 2: "twice"}[n], Count(n, "time"))
+}
+
+// Suggest gives the mend for a word that is not among the choices: the one that
+// was probably meant, or else the list of them.
+func Suggest(word string, choices []string) string {
+	const mostListed = 12
+	word = Fold(Clip(word, 64))
+	var best []string
+	least := max(1, min(3, (len(word)+1)/3+min(1, len(word)/4)))
+	for _, choice := range choices {
+		distance := levenshtein.ComputeDistance(word, Fold(choice))
+		if len(word) >= 3 && strings.Contains(Fold(choice), word) {
+			distance = min(distance, 1)
+		}
+		if distance < least {
+			best, least = nil, distance
+		}
+		if distance == least {
+			best = append(best, choice)
+		}
+	}
+	switch {
+	case len(choices) == 0:
+		return "There are none to choose from."
+	case len(best) > 0 && len(best) <= 3:
+		return "Did you mean " + List(best, "or") + "?"
+	case len(choices) > mostListed:
+		return "The choices are " + strings.Join(choices[:mostListed], ", ") + " and more."
+	case len(choices) == 1:
+		return "The only choice is " + choices[0] + "."
+	default:
+		return "The choices are " + List(choices, "and") + "."
+	}
+}

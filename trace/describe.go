@@ -1,0 +1,193 @@
+package trace
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/upon/upon"
+	"github.com/upon/upon/internal/value"
+)
+
+// Describe gives the reader's view of any Go value. A struct type called envelope
+// with a single field shows as that field, so a module may wrap what it carries
+// without cluttering the pictures.
+func (n Names) Describe(v any) Value {
+	d := describer{names: n}
+	return d.describe(reflect.ValueOf(v))
+}
+
+// Variables gives the state of a module, as a record. It leaves out what only
+// wires the module in: functions, timers, indications and the other modules of
+// the stack, all of which are given.
+func (n Names) Variables(m *upon.Module, stack []*upon.Module) Value {
+	d := describer{names: n}
+	for _, other := range stack {
+		if t := reflect.TypeOf(other.State()); t != nil && t.Kind() == reflect.Pointer {
+			d.modules = append(d.modules, t)
+		}
+	}
+	return d.describe(reflect.ValueOf(m.State()))
+}
+
+type describer struct {
+	names   Names
+	modules []reflect.Type
+	inside  []uintptr // the references being followed, to stop at a cycle
+	parts   int
+}
+
+var uponPath = reflect.TypeFor[upon.ID]().PkgPath()
+
+func atom(s string) Value { return Value{Text: s} }
+
+// baseName is a type's name without its type arguments.
+func baseName(t reflect.Type) string {
+	name, _, _ := strings.Cut(t.Name(), "[")
+	return name
+}
+
+func (d *describer) describe(v reflect.Value) Value {
+	const mostParts = 2_000_000
+	if !v.IsValid() {
+		return atom("nil")
+	}
+	if d.parts++; d.parts > mostParts {
+		return atom("...")
+	}
+	if k := v.Kind(); (k == reflect.Pointer || k == reflect.Map || k == reflect.Slice) && !v.IsNil() {
+		if len(d.inside) > 64 || k != reflect.Slice && slices.Contains(d.inside, v.Pointer()) {
+			return atom("...")
+		}
+		d.inside = append(d.inside, v.Pointer())
+		defer func() { d.inside = d.inside[:len(d.inside)-1] }()
+	}
+	if v.Kind() == reflect.Pointer || v.Kind() == reflect.Interface {
+		inner := d.describe(v.Elem())
+		inner.Boxed = inner.Boxed || v.Kind() == reflect.Interface
+		return inner
+	}
+	if !v.CanAddr() { // unexported fields can be read only through an address
+		fresh := reflect.New(v.Type()).Elem()
+		fresh.Set(v)
+		v = fresh
+	}
+	if known, ok := d.describeKnown(v); ok {
+		return known
+	}
+	switch v.Kind() {
+	case reflect.String:
+		return Value{Text: v.String(), IsString: true}
+	case reflect.Slice, reflect.Array:
+		list := Value{Shape: List}
+		for i := range v.Len() {
+			list.Items = append(list.Items, d.describe(v.Index(i)))
+		}
+		return list
+	case reflect.Map:
+		return d.describeMap(v)
+	case reflect.Struct:
+		return d.describeStruct(v)
+	case reflect.Func, reflect.Chan, reflect.UnsafePointer:
+		return atom(v.Kind().String())
+	default:
+		return atom(fmt.Sprint(v.Interface()))
+	}
+}
+
+// describeKnown handles the types that say for themselves how they are shown.
+func (d *describer) describeKnown(v reflect.Value) (Value, bool) {
+	switch x := v.Interface().(type) {
+	case upon.ID:
+		return atom(d.names.Of(x)), true
+	case upon.MessageID:
+		return atom(d.names.Of(x.Origin) + "#" + strconv.Itoa(x.Seq)), true
+	case fmt.Stringer:
+		// A record shows its fields, unless it has none that a reader may see.
+		if t := v.Type(); t.PkgPath() != uponPath && (t.Kind() != reflect.Struct || t.PkgPath() == "time") {
+			return atom(fmt.Sprint(x)), true
+		}
+	}
+	if v.Type().PkgPath() != uponPath {
+		return Value{}, false
+	}
+	all := v.Addr().MethodByName("All")
+	if !all.IsValid() || all.Type().Out(0).Kind() != reflect.Func {
+		return Value{}, false
+	}
+	seq := all.Call(nil)[0]
+	if seq.Type().CanSeq2() {
+		m := d.emptyMap(seq.Type().In(0).In(1))
+		for key, element := range seq.Seq2() {
+			m.Keys, m.Items = append(m.Keys, d.describe(key)), append(m.Items, d.describe(element))
+		}
+		return m, true
+	}
+	set := Value{Shape: Set}
+	for member := range seq.Seq() {
+		set.Items = append(set.Items, d.describe(member))
+	}
+	return set, true
+}
+
+func (d *describer) emptyMap(element reflect.Type) Value {
+	zero := Value{Shape: Map}
+	if k := element.Kind(); k != reflect.Map && k != reflect.Struct && k != reflect.Array || len(d.inside) < 8 {
+		d.inside = append(d.inside, 0) // bounds the descent into a recursive type
+		zero = d.describe(reflect.Zero(element))
+		d.inside = d.inside[:len(d.inside)-1]
+	}
+	return Value{Shape: Map, Zero: &zero}
+}
+
+// describeMap shows a map[T]struct{}, and a map[T]bool of nothing but true, as
+// the sets that they stand for.
+func (d *describer) describeMap(v reflect.Value) Value {
+	element := v.Type().Elem()
+	m := d.emptyMap(element)
+	keys := v.MapKeys()
+	slices.SortFunc(keys, value.Compare)
+	isSet := element.Size() == 0 || element.Kind() == reflect.Bool
+	for _, key := range keys {
+		item := v.MapIndex(key)
+		isSet = isSet && (item.Kind() != reflect.Bool || item.Bool())
+		m.Keys, m.Items = append(m.Keys, d.describe(key)), append(m.Items, d.describe(item))
+	}
+	if isSet {
+		return Value{Shape: Set, Items: m.Keys}
+	}
+	return m
+}
+
+func (d *describer) describeStruct(v reflect.Value) Value {
+	record := Value{Shape: Record, Text: baseName(v.Type())}
+	for i := range v.NumField() {
+		f := v.Type().Field(i)
+		field := reflect.NewAt(f.Type, v.Field(i).Addr().UnsafePointer()).Elem()
+		if d.modules == nil || !d.wiring(field) {
+			record.Keys = append(record.Keys, atom(f.Name))
+			record.Items = append(record.Items, d.describe(field))
+		}
+	}
+	if record.Text == "envelope" && len(record.Items) == 1 {
+		return record.Items[0]
+	}
+	return record
+}
+
+func (d *describer) wiring(v reflect.Value) bool {
+	t := v.Type()
+	if t.Kind() == reflect.Interface {
+		if t.NumMethod() > 0 {
+			return true
+		}
+		t = cmp.Or(reflect.TypeOf(v.Interface()), t)
+	}
+	if t.Kind() == reflect.Pointer && t.Elem().PkgPath() == uponPath {
+		return !slices.Contains([]string{"Set", "Map", "Seen", "Group", "Tally", "ID", "MessageID"}, baseName(t.Elem()))
+	}
+	return t.Kind() == reflect.Func || t.Kind() == reflect.Chan || slices.Contains(d.modules, t)
+}

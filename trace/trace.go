@@ -1,0 +1,131 @@
+// Package trace is the record of a run, and its picture: which process took which
+// step, what it sent, and what it told its application.
+package trace
+
+import (
+	"strings"
+	"time"
+
+	"github.com/upon/upon"
+	"github.com/upon/upon/internal/text"
+)
+
+// Kind is what happened in an [Event].
+type Kind uint8
+
+// The causes: each begins a step, or is a move of the environment between steps.
+const (
+	Start     Kind = iota // At builds its stack
+	Request               // At's application makes the request Name, with Peer and Value
+	Receive               // At receives Message, which is Value, from Peer
+	Timeout               // a timer of At's module Name fires
+	Detect                // At is told that Peer has crashed
+	Suspect               // At is told to suspect Peer
+	Restore               // At is told to stop suspecting Peer
+	Trust                 // At is told to trust Peer
+	Crash                 // At crashes
+	Recover               // At builds its stack again, from stable storage
+	Omit                  // At turns faulty: messages from it and to it may be lost
+	Lose                  // Message, which is Value, is lost on its way from Peer to At
+	Duplicate             // Message, which is Value, is doubled on its way from Peer to At
+	Partition             // the network splits into Value, a [][]upon.ID
+	Heal                  // the network is whole again
+	Settle                // faults stop, and the run goes on by itself
+	Settled               // and has nothing more to show
+)
+
+// The effects, which belong to the step before them.
+const (
+	Send     Kind = iota + Settled + 1 // At sends Message, which is Value, to Peer
+	Indicate                           // At's application gets the indication Name, with Peer and Value
+	React                              // At's application answers it with the request Name
+	Trigger                            // a module of At triggers Name, such as "beb.Deliver"
+)
+
+// IsEffect reports whether events of this kind happen within a step.
+func (k Kind) IsEffect() bool { return k >= Send }
+
+// The Names that qualify an event.
+const (
+	// ForGood is a suspicion that settling does not withdraw.
+	ForGood = "for good"
+	// Silently is a crash that loses all the outputs of the step just before it.
+	Silently = "silently"
+)
+
+// Event is one thing that happened. Its [Kind] says which fields matter.
+type Event struct {
+	Kind Kind
+	// Auto marks a cause that nobody chose, such as those of a settling run.
+	Auto    bool
+	At      upon.ID
+	Peer    upon.ID
+	Step    int           // numbers the causes from 1; an effect has that of its cause
+	Message int           // numbers the messages from 1
+	Time    time.Duration // on the simulator's own clock
+	Name    string
+	Value   any
+}
+
+// Trace is a run from its start.
+type Trace struct {
+	Names  Names
+	Events []Event
+}
+
+// Names are those of a run's processes, by ID.
+type Names []string
+
+// Numbered gives the usual names of n processes: P1, P2, …
+func Numbered(n int) Names {
+	names := make(Names, n)
+	for i := range names {
+		names[i] = upon.ID(i).String()
+	}
+	return names
+}
+
+// Of names a process. An ID out of range keeps its usual name.
+func (n Names) Of(id upon.ID) string {
+	if id < 0 || int(id) >= len(n) {
+		return id.String()
+	}
+	return n[id]
+}
+
+// List names several processes.
+func (n Names) List(ids []upon.ID) []string {
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		names[i] = n.Of(id)
+	}
+	return names
+}
+
+// ProcessSlot is the slot of a form that stands for a process.
+const ProcessSlot = "<process>"
+
+// IsSlot reports whether a word of a form is to be filled in.
+func IsSlot(word string) bool { return strings.HasPrefix(word, "<") }
+
+// Fill words a request or an indication by its form, such as
+// "delivers <message> from <process>". The value is a request's [Args], or
+// whatever an indication carries.
+func (n Names) Fill(form string, peer upon.ID, value any) string {
+	words := strings.Fields(form)
+	args, isRequest := value.(Args)
+	for i, word := range words {
+		switch {
+		case word == ProcessSlot:
+			words[i] = n.Of(peer)
+		case IsSlot(word) && isRequest && len(args) > 0:
+			words[i], args = text.Word(args[0]), args[1:]
+		case IsSlot(word):
+			words[i] = n.Describe(value).String()
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// Args is the Value of a request: a word for each slot of its form but the process.
+type Args []string
