@@ -4,6 +4,7 @@ package text
 
 import (
 	"cmp"
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -156,3 +157,11 @@ func Suggest(word string, choices []string) string {
 		return "The choices are " + List(choices, "and") + "."
 	}
 }
+
+// Unknown is the error for a name that is not among the choices.
+func Unknown(what, name string, choices []string) error {
+	return fmt.Errorf("there is no %s %s. %s", what, Quote(name), Suggest(name, choices))
+}
+
+// Quote shows what a user typed within a sentence, cut short if it is long.
+func Quote(s string) string { return `"` + Clip(Safe(s), 40) + `"` }

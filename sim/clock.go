@@ -1,0 +1,99 @@
+package sim
+
+import (
+	"time"
+
+	"github.com/upon/upon"
+	"github.com/upon/upon/trace"
+)
+
+// never is where simulated time ends: a timer that falls due later does not fire.
+// A back-off that doubles for ever thus stops long before it could overflow.
+const never = 365 * 24 * time.Hour
+
+// Now reads the world's clock. Where the model is asynchronous, that of a process
+// may be ahead of it.
+func (w *World) Now() time.Duration { return w.now }
+
+// setAlarm notes when the next timer of a process falls due, after a step.
+func (w *World) setAlarm(p *process) {
+	alarm := never
+	if t, ok := p.host.NextTimer(); ok && t.Due < never {
+		alarm = t.Due - p.skew
+		if t.Delay > 0 && (w.shortest == 0 || t.Delay < w.shortest) {
+			w.shortest = t.Delay
+		}
+	}
+	if alarm != p.alarm {
+		if p.alarm = alarm; alarm < never {
+			w.alarms.push(entry{int64(alarm), int(p.id)})
+		}
+	}
+}
+
+// nextAlarm gives the process whose timer falls due first, or nil.
+func (w *World) nextAlarm() *process {
+	for ; len(w.alarms) > 0; w.alarms.pop() {
+		if p := &w.processes[w.alarms[0].item]; int64(p.alarm) == w.alarms[0].key {
+			return p
+		}
+	}
+	return nil
+}
+
+// fire runs the next timer of a process, whose clock jumps ahead if it must.
+func (w *World) fire(p *process, auto bool) {
+	t, _ := p.host.NextTimer()
+	p.skew = max(p.skew, t.Due-w.now)
+	p.timeouts++
+	if w.begin(trace.Event{Kind: trace.Timeout, Auto: auto, At: p.id, Name: t.Module.Name()}) {
+		w.end(p, p.host.Timeout())
+	}
+}
+
+// Timeout fires the next timer of a process. In an asynchronous model nothing else
+// happens. In a synchronous one all clocks agree, so it is a [World.Wait].
+func (w *World) Timeout(at upon.ID) error {
+	if err := w.needUp(at); err != nil {
+		return err
+	}
+	p := &w.processes[at]
+	switch {
+	case p.alarm == never:
+		return refuse("Move this after the step that starts the timer.", "%s has no timer running", w.name(at))
+	case w.config.Model.MaxDelay > 0:
+		return w.Wait(p.alarm - w.now)
+	}
+	w.fire(p, false)
+	return w.follow(w.last.message)
+}
+
+// Wait lets time pass. Timers fire as they fall due. Messages stay in flight,
+// except that in a synchronous model each arrives when its time is up, before any
+// timer of the same instant.
+func (w *World) Wait(d time.Duration) error {
+	if w.err == nil && (d < 0 || d >= never-w.now) {
+		return refuse("Wait for less.", "time runs forwards, and for at most a year")
+	}
+	until, bound := w.now+d, w.config.Model.MaxDelay
+	var oldest courier
+	for w.err == nil {
+		var m *Message
+		if bound > 0 {
+			m, _ = oldest.peek(w)
+		}
+		switch p := w.nextAlarm(); {
+		case m != nil && m.Sent+bound <= until && (p == nil || m.Sent+bound <= p.alarm):
+			w.now = max(w.now, m.Sent+bound)
+			w.receive(m, true)
+		case p != nil && p.alarm <= until:
+			w.now = max(w.now, p.alarm)
+			w.fire(p, true)
+		default:
+			w.now = until
+			return nil
+		}
+		_ = w.follow(w.last.message) // the loop ends on any error
+	}
+	return w.err
+}

@@ -1,0 +1,185 @@
+package sim
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/upon/upon/internal/text"
+)
+
+// Model is what a system assumes. It is a plain value: copy one and change a field.
+//
+// In every model the network is a multiset of messages, a receipt consumes its
+// message, and a process's copies to itself are delayed like any other.
+type Model struct {
+	// Name is how reports and scenarios call the model that this one started from.
+	Name  string
+	Links Links
+	// MaxDelay makes the system synchronous: a message takes at most this long, and
+	// all clocks agree. At zero it is asynchronous: a timer may fire before any
+	// message arrives, and clocks drift apart.
+	MaxDelay time.Duration
+	// Crashes is how many processes may be faulty.
+	Crashes Bound
+	// Recovery lets a crashed process start again, with only its stable storage. Any
+	// number may then be down for a while: Crashes bounds those that stay down.
+	Recovery bool
+	// Omissions lets a faulty process live on, and lose messages from it and to it.
+	Omissions bool
+	// Partitions lets a random run split the network for long enough that each side
+	// settles. A short split is only delay, which any asynchronous model allows.
+	Partitions bool
+	// Detectors are the classes of oracle that exist.
+	Detectors Class
+}
+
+// The usual models. Links are perfect unless it says otherwise.
+var (
+	// FailureFree is asynchronous, and nothing fails.
+	FailureFree = Model{Name: "failure-free", Detectors: AllDetectors}
+	// FailSilent is asynchronous, a majority is correct, and no crash is announced.
+	FailSilent = Model{Name: "fail-silent", Crashes: Minority}
+	// FailStop is asynchronous, one process is correct, and detectors can be perfect.
+	FailStop = Model{Name: "fail-stop", Crashes: AllButOne, Detectors: AllDetectors}
+	// FailNoisy is FailSilent with detectors that are right only in the end.
+	FailNoisy = Model{Name: "fail-noisy", Crashes: Minority, Detectors: EventualDetectors}
+	// FailRecovery is FailNoisy with processes that recover, on fair-loss links.
+	FailRecovery = Model{
+		Name: "fail-recovery", Links: FairLossLinks, Crashes: Minority, Recovery: true, Detectors: EventualDetectors,
+	}
+	// Synchronous is FailStop with messages that take at most 10 ms.
+	Synchronous = Model{Name: "synchronous", MaxDelay: 10 * time.Millisecond, Crashes: AllButOne, Detectors: AllDetectors}
+)
+
+// ModelNamed gives one of the usual models by its name, in any letter case.
+func ModelNamed(name string) (Model, error) {
+	for _, m := range models() {
+		if strings.EqualFold(m.Name, name) {
+			return m, nil
+		}
+	}
+	return Model{}, text.Unknown("model", name, ModelNames())
+}
+
+// ModelNames lists the usual models.
+func ModelNames() []string {
+	var names []string
+	for _, m := range models() {
+		names = append(names, m.Name)
+	}
+	return names
+}
+
+func models() []Model {
+	return []Model{FailureFree, FailSilent, FailStop, FailNoisy, FailRecovery, Synchronous}
+}
+
+// WithCrashes gives the model with another bound on faulty processes.
+func (m Model) WithCrashes(b Bound) Model {
+	m.Crashes = b
+	return m
+}
+
+// WithLinks gives the model with other links.
+func (m Model) WithLinks(l Links) Model {
+	m.Links = l
+	return m
+}
+
+// String gives the name and the main assumptions.
+func (m Model) String() string {
+	traits := []string{m.Links.String() + " links", "asynchronous", m.Crashes.String()}
+	if m.MaxDelay > 0 {
+		traits[1] = fmt.Sprintf("delays up to %v", m.MaxDelay)
+	}
+	if m.Recovery {
+		traits = append(traits, "recovery")
+	}
+	if m.Omissions {
+		traits = append(traits, "omissions")
+	}
+	if m.Partitions {
+		traits = append(traits, "partitions")
+	}
+	return fmt.Sprintf("%s (%s)", m.name(), strings.Join(traits, ", "))
+}
+
+func (m Model) name() string { return text.Safe(cmp.Or(m.Name, "custom")) }
+
+// Validate reports assumptions that contradict each other.
+func (m Model) Validate() error {
+	switch {
+	case m.Links > FairLossLinks || m.Crashes < AllButOne || m.MaxDelay < 0 || m.MaxDelay > time.Hour:
+		return errors.New("the model has a field out of range: see sim.Model, and keep MaxDelay within an hour")
+	case m.MaxDelay > 0 && m.Partitions:
+		return errors.New("a synchronous model bounds every delay, so it can have no partitions")
+	case m.Recovery && m.Detectors&^EventualDetectors != 0:
+		return errors.New("where processes recover, a detector can be right only in the end: start from fail-recovery")
+	}
+	return nil
+}
+
+// Links is what the network guarantees. None invents or alters a message.
+type Links uint8
+
+// The kinds of links.
+const (
+	// PerfectLinks bring each message once, in any order, unless an end is faulty.
+	PerfectLinks Links = iota
+	// FIFOLinks are perfect, and keep the order from each sender to each receiver.
+	FIFOLinks
+	// FairLossLinks may lose, repeat and reorder, but not for ever.
+	FairLossLinks
+)
+
+// LinkNames lists the kinds of links, in the order of their constants.
+func LinkNames() []string { return []string{"perfect", "fifo", "fair-loss"} }
+
+// LinksNamed gives a kind of links by its name, in any letter case.
+func LinksNamed(name string) (Links, error) {
+	for l := range FairLossLinks + 1 {
+		if strings.EqualFold(l.String(), name) {
+			return l, nil
+		}
+	}
+	return 0, text.Unknown("kind of links", name, LinkNames())
+}
+
+func (l Links) String() string { return LinkNames()[min(l, FairLossLinks)] }
+
+// Bound is a number of processes: a count, or one of the two constants.
+type Bound int
+
+// The bounds that depend on the size of the system.
+const (
+	Minority  Bound = -1 // fewer than half
+	AllButOne Bound = -2
+)
+
+// Of gives the bound in a system of n. One process is always left.
+func (b Bound) Of(n int) int {
+	switch b {
+	case Minority:
+		return (n - 1) / 2
+	case AllButOne:
+		return n - 1
+	default:
+		return min(int(b), n-1)
+	}
+}
+
+func (b Bound) String() string {
+	switch b {
+	case Minority:
+		return "a minority may crash"
+	case AllButOne:
+		return "all but one may crash"
+	case 0:
+		return "no crash"
+	default:
+		return "at most " + text.Count(int(b), "crash")
+	}
+}

@@ -1,0 +1,105 @@
+package sim
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/upon/upon"
+	"github.com/upon/upon/internal/value"
+	"github.com/upon/upon/trace"
+)
+
+const nobody upon.ID = -1
+
+// process is the [upon.Runtime] of one process. It outlives a crash; its host does not.
+type process struct {
+	world *World
+	id    upon.ID
+	host  *upon.Host
+	view  view
+
+	skew     time.Duration // how far its clock is ahead of the world's
+	alarm    time.Duration // when its next timer falls due, on the world's clock
+	timeouts int
+	coins    *rand.Rand
+	disk     map[string]any
+
+	crashedAfter   int // the last message numbered before its latest crash
+	sent, received int
+}
+
+func (p *process) Send(to upon.ID, m any) {
+	w := p.world
+	watch := w.watcher.admit(p.id, m)
+	p.sent++
+	number := w.network.add(p.id, to, m, w.now, watch)
+	if w.config.Trace {
+		w.effect(trace.Send, p.id, to, number, "", watch.asSent(m))
+	}
+	if w.down.Has(to) && !w.config.Model.Recovery {
+		w.network.remove(w.network.get(number))
+	}
+}
+
+func (p *process) Now() time.Duration { return p.world.now + p.skew }
+
+// Choose has a stream for each process, so that deleting the steps of one from a
+// run leaves the choices of the others as they were.
+func (p *process) Choose(n int) int {
+	if p.coins == nil {
+		p.coins = rand.New(rand.NewPCG(p.world.config.Seed, uint64(p.id)))
+	}
+	return p.coins.IntN(n)
+}
+
+func (p *process) Store(key string, pointer any) {
+	stored, flaw := value.Copy(pointer)
+	if flaw != nil {
+		panic(uncarriable("stored "+key, flaw))
+	}
+	if p.disk == nil {
+		p.disk = map[string]any{}
+	}
+	p.disk[key] = stored
+}
+
+func (p *process) Load(key string, pointer any) bool {
+	stored, ok := p.disk[key]
+	if !ok {
+		return false
+	}
+	from, to := reflect.TypeOf(stored), reflect.TypeOf(pointer)
+	if from != to {
+		panic(&upon.Breach{
+			Kind:   upon.Misuse,
+			What:   fmt.Sprintf("stored %s as a %v, and loads it as a %v", key, from.Elem(), to.Elem()),
+			Remedy: "Give each stable variable of a module a name of its own.",
+		})
+	}
+	fresh, _ := value.Copy(stored) // it has no flaw, or Store would have refused it
+	reflect.ValueOf(pointer).Elem().Set(reflect.ValueOf(fresh).Elem())
+	return true
+}
+
+func (p *process) Erase(prefix string) bool {
+	before := len(p.disk)
+	maps.DeleteFunc(p.disk, func(key string, _ any) bool { return strings.HasPrefix(key, prefix) })
+	return len(p.disk) < before
+}
+
+func (p *process) Indicated(m *upon.Module, name string, from upon.ID, v any) {
+	p.world.effect(trace.Trigger, p.id, from, 0, m.Name()+"."+name, v)
+}
+
+// Role gives the processes that [Config.Roles], or the "role" lines of a scenario,
+// list under a name. In a run that has no roles, everybody plays every one.
+func Role(p *upon.Process, name string) upon.Group {
+	if simulated, ok := p.Runtime().(*process); ok && len(simulated.world.config.Roles) > 0 {
+		return simulated.world.config.Roles[strings.ToLower(name)]
+	}
+	return upon.GroupOf(p.All()...)
+}

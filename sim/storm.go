@@ -1,0 +1,351 @@
+package sim
+
+import (
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/upon/upon"
+	"github.com/upon/upon/trace"
+)
+
+// Storm makes random moves, as unkind as the model allows, and among them calls
+// request so many times, with 0, 1, 2, … It leaves the run [World.Fair], for
+// [World.SettleWith] to finish.
+//
+// No one way of choosing finds every fault, so each storm first draws a temper:
+// how it orders messages, how eager it is for each kind of move, and how many
+// processes it crashes. It aims most crashes just after a step that had an effect.
+func (w *World) Storm(r *rand.Rand, requests int, request func(i int)) error {
+	s := storm{w: w, r: r, requests: requests, request: request}
+	s.drawTemper()
+	for ; w.err == nil && (s.length > 0 || s.made < requests); s.length-- {
+		before := w.moves
+		if !s.move() {
+			break
+		}
+		if s.crashes > 0 && w.last.move > before && w.last.move == w.moves &&
+			(w.last.indicated || w.last.message < w.network.next()) && s.chance(s.aim) {
+			s.crash(w.last.at)
+		}
+	}
+	s.abate()
+	return w.err
+}
+
+// The kinds of move.
+const (
+	toReceive = iota
+	toRequest
+	toNotify
+	toMislead
+	toFire
+	toCrash
+	toRecover
+	toSplit
+	moveKinds
+)
+
+// Probabilities and weights are in units of 1/certain.
+const certain = 1024
+
+// storm makes its moves through the World's own checks and ignores a refusal, so
+// that it can do nothing that the model forbids.
+type storm struct {
+	w *World
+	r *rand.Rand
+
+	requests, made int
+	request        func(int)
+	notices        []notice // truthful ones, yet to be given
+	key            int64    // of the last message received
+
+	weights           [moveKinds]int
+	length, crashes   int
+	aim, loss, repeat int
+}
+
+func (s *storm) chance(p int) bool { return p > 0 && s.r.IntN(certain) < p }
+
+func (s *storm) pick(values ...int) int { return values[s.r.IntN(len(values))] }
+
+func (s *storm) anyone() upon.ID { return upon.ID(s.r.IntN(s.w.config.N)) }
+
+func (s *storm) drawTemper() {
+	model, n := s.w.config.Model, s.w.config.N
+	s.length = (s.requests + 1) * (n*n + n) * s.pick(1, 2, 4, 8) / 2
+	s.weights = [moveKinds]int{
+		toReceive: certain,
+		toRequest: s.pick(32, 256, certain, 64*certain),
+		toNotify:  s.pick(16, 256, 2*certain, 64*certain),
+		toMislead: s.pick(0, 32, 128, 512),
+		toFire:    s.pick(0, 32, 256, certain),
+		toCrash:   s.pick(1, 8, 64),
+		toRecover: s.pick(32, 256, 4*certain),
+	}
+	most := model.Crashes.Of(n)
+	if model.Recovery {
+		most = 2 * n
+	}
+	s.crashes = min(most, s.pick(0, 1, 2, most, most, s.r.IntN(most+1)))
+	s.aim = s.pick(32, 128, 256, 512, 896)
+	if model.Links == FairLossLinks || model.Omissions {
+		s.loss, s.repeat = s.pick(0, 64, 256, 640), s.pick(0, 64, 256)
+	}
+	if model.Partitions {
+		s.weights[toSplit] = s.pick(0, 16, 64)
+	}
+	if s.w.detectors.used&Omega != 0 {
+		leader := s.anyone()
+		for at := range upon.ID(n) {
+			s.notices = append(s.notices, notice{kind: trace.Trust, at: at, peer: leader})
+		}
+	}
+	s.w.courier.reset(s.drawOrder())
+}
+
+// drawOrder draws how messages overtake each other.
+func (s *storm) drawOrder() func(*Message) int64 {
+	if bound := s.w.config.Model.MaxDelay; bound > 0 {
+		return s.w.arrival(s.r, bound)
+	}
+	const unit, late = 1 << 20, 1 << 50
+	// A memoryless delay makes every message in flight equally likely to be next.
+	uniform := func(*Message) int64 { return s.key + int64(s.r.ExpFloat64()*unit) }
+	salt := s.r.Uint64()
+	switch s.r.IntN(6) {
+	case 0: // a priority for each message, which starves a few
+		return func(*Message) int64 { return s.r.Int64N(late) }
+	case 1: // a priority for each link
+		return func(m *Message) int64 { return scramble(salt, int(m.From)*MaxProcesses+int(m.To)) }
+	case 2: // two sides, which hear from each other last
+		return func(m *Message) int64 {
+			return uniform(m)%late + late*((scramble(salt, int(m.From))^scramble(salt, int(m.To)))&1)
+		}
+	case 3: // the newest first, which follows one chain of events to its end
+		return func(m *Message) int64 { return late - int64(s.w.moves)*unit + s.r.Int64N(unit) }
+	default:
+		return uniform
+	}
+}
+
+// scramble gives each i a number that looks random, and is not negative.
+func scramble(salt uint64, i int) int64 {
+	var pcg rand.PCG
+	pcg.Seed(salt, uint64(i))
+	return int64(pcg.Uint64() >> 1)
+}
+
+// move makes one move, unless none is possible.
+func (s *storm) move() bool {
+	w := s.w
+	m, key := w.courier.peek(w)
+	enabled := [moveKinds]bool{
+		toReceive: m != nil,
+		toRequest: s.made < s.requests,
+		toNotify:  len(s.notices) > 0,
+		toMislead: w.detectors.used&^(Perfect|Quasi) != 0,
+		toFire:    w.nextAlarm() != nil,
+		toCrash:   s.crashes > 0,
+		toRecover: w.config.Model.Recovery && w.down != upon.Group{},
+		toSplit:   true,
+	}
+	var upTo [moveKinds]int
+	total := 0
+	for kind, on := range enabled {
+		if on && (s.length > 0 || kind == toRequest) {
+			total += s.weights[kind]
+		}
+		upTo[kind] = total
+	}
+	if total == 0 {
+		return false
+	}
+	kind := toReceive
+	if upTo[toReceive] < total {
+		for drawn := s.r.IntN(total); drawn >= upTo[kind]; {
+			kind++
+		}
+	}
+	switch kind {
+	case toReceive:
+		s.carry(m, key)
+	case toRequest:
+		s.made++
+		s.request(s.made - 1)
+	case toNotify:
+		i := s.r.IntN(len(s.notices))
+		n := s.notices[i]
+		s.notices = slices.Delete(s.notices, i, i+1)
+		s.notify(n)
+	case toMislead:
+		s.mislead()
+	case toFire:
+		s.fire()
+	case toCrash:
+		s.crash(s.anyone())
+	case toRecover:
+		s.recoverOne()
+	case toSplit:
+		s.split()
+	}
+	return true
+}
+
+// carry receives, loses or duplicates the next message.
+func (s *storm) carry(m *Message, key int64) {
+	w := s.w
+	if wait := time.Duration(key) - w.now; w.config.Model.MaxDelay > 0 && wait > 0 {
+		if p := w.nextAlarm(); p != nil && p.alarm > w.now {
+			wait = min(wait, p.alarm-w.now) // so that a crash may follow the timeout
+		}
+		if s.loss > 0 && w.lossy(m) && s.chance(s.loss) {
+			w.lose(m, false)
+		} else {
+			_ = w.Wait(wait)
+		}
+		return
+	}
+	switch s.key = key; {
+	case s.loss > 0 && w.lossy(m) && s.chance(s.loss):
+		w.lose(m, false)
+	case w.config.Model.Links == FairLossLinks && s.chance(s.repeat):
+		_ = w.Duplicate(m.Number)
+	default:
+		w.receive(m, false)
+		_ = w.follow(w.last.message)
+	}
+}
+
+func (s *storm) notify(n notice) {
+	if cause, _ := s.w.objection(n); cause == "" && !s.w.down.Has(n.at) {
+		_ = s.w.notify(n, false)
+	}
+}
+
+// mislead has an oracle say whatever it may, true or not.
+func (s *storm) mislead() {
+	n := notice{kind: trace.Suspect, at: s.anyone(), peer: s.anyone()}
+	switch v := &s.w.processes[n.at].view; {
+	case v.used&Omega != 0 && (v.used&suspectors == 0 || s.chance(certain/2)):
+		if n.kind = trace.Trust; s.chance(certain / 2) {
+			n.peer = n.at // rival leaders do the most harm
+		}
+	case v.suspected.Has(n.peer):
+		n.kind = trace.Restore
+	default:
+		n.forGood = s.w.detectors.used&sparesAllInTime == 0 && s.chance(certain/4)
+	}
+	s.notify(n)
+}
+
+// fire lets a timer go off early. It leaves alone one that has backed off far, for
+// which a settling run would then have to wait too long.
+func (s *storm) fire() {
+	w := s.w
+	if w.config.Model.MaxDelay > 0 {
+		if m, _ := w.courier.peek(w); m == nil && w.nextAlarm().alarm > w.now {
+			_ = w.Wait(w.nextAlarm().alarm - w.now)
+		}
+		return
+	}
+	p := &w.processes[s.anyone()]
+	if p.alarm == never {
+		p = w.nextAlarm()
+	}
+	if t, _ := p.host.NextTimer(); p.timeouts < 3 || t.Delay <= 64*w.shortest {
+		_ = w.Timeout(p.id)
+	}
+}
+
+func (s *storm) crash(victim upon.ID) {
+	w, model := s.w, s.w.config.Model
+	if w.down.Has(victim) {
+		return
+	}
+	s.crashes--
+	switch {
+	case model.Omissions && s.chance(certain/2):
+		_ = w.Omit(victim)
+	case model.Recovery && w.silenceable(victim) && s.chance(certain/4):
+		_ = w.CrashSilently(victim)
+	default:
+		if w.Crash(victim) == nil {
+			s.loseLastWords(victim)
+		}
+	}
+	for at := range upon.ID(w.config.N) {
+		used := w.processes[at].view.used
+		if used&Perfect != 0 {
+			s.notices = append(s.notices, notice{kind: trace.Detect, at: at, peer: victim})
+		}
+		if used&suspectors != 0 && (used&stronglyComplete != 0 || s.chance(certain/4)) {
+			s.notices = append(s.notices, notice{kind: trace.Suspect, at: at, peer: victim})
+		}
+	}
+}
+
+// loseLastWords loses some of what a crashed process has in flight. It goes from the
+// newest back, so that on a FIFO link it can stop at the first that it spares.
+func (s *storm) loseLastWords(victim upon.ID) {
+	w, net := s.w, &s.w.network
+	odds, favoured := s.pick(0, certain/4, certain/2, certain, certain, certain), nobody
+	if odds == certain && s.chance(2*certain/3) {
+		favoured = s.anyone()
+		for tries := 0; (favoured == victim || w.down.Has(favoured)) && tries < 8; tries++ {
+			favoured = s.anyone()
+		}
+	}
+	var spared upon.Group
+	for number := w.Sent(); number >= net.base+net.head; number-- {
+		switch m := net.get(number); {
+		case m == nil || m.From != victim || m.To == favoured || spared.Has(m.To):
+		case s.chance(odds):
+			w.lose(m, false)
+		case w.config.Model.Links == FIFOLinks:
+			spared.Add(m.To)
+		}
+	}
+}
+
+func (s *storm) recoverOne() {
+	down := slices.Collect(s.w.down.All())
+	_ = s.w.Recover(down[s.r.IntN(len(down))])
+	s.w.courier.release()
+}
+
+// split heals the network, or cuts it in two and may let each side run its timers.
+func (s *storm) split() {
+	w := s.w
+	if w.network.sides != nil {
+		_ = w.Heal()
+		w.courier.release()
+		return
+	}
+	var sides [2][]upon.ID
+	for id := range upon.ID(w.config.N) {
+		side := s.r.IntN(2)
+		sides[side] = append(sides[side], id)
+	}
+	if sides[0] == nil || sides[1] == nil || w.Partition(sides[:]...) != nil || s.chance(certain/2) {
+		return
+	}
+	for left := fairLull * w.config.N * w.config.N; left > 0 && w.err == nil; left-- {
+		if m, key := w.courier.peek(w); m != nil {
+			s.carry(m, key)
+		} else if p := w.nextAlarm(); p != nil {
+			s.fire()
+		}
+	}
+}
+
+// abate ends what the model does not let last.
+func (s *storm) abate() {
+	w := s.w
+	if w.network.sides != nil {
+		_ = w.Heal()
+	}
+	for w.err == nil && w.config.Model.Recovery && w.down != (upon.Group{}) && (!w.Fair() || s.chance(certain/2)) {
+		s.recoverOne()
+	}
+}
