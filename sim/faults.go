@@ -8,6 +8,9 @@ import (
 	"github.com/upon/upon/trace"
 )
 
+// Down reports whether a process has crashed, and not recovered.
+func (w *World) Down(id upon.ID) bool { return w.down.Has(id) }
+
 // Correct reports whether a process is correct if the run has no more faults: it
 // is up, and has never omitted.
 func (w *World) Correct(id upon.ID) bool { return !w.down.Has(id) && !w.omitting.Has(id) }

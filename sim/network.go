@@ -92,6 +92,17 @@ func (w *World) InFlight() iter.Seq[Message] {
 	}
 }
 
+// Between gives those in flight on one link.
+func (w *World) Between(from, to upon.ID) iter.Seq[Message] {
+	return func(yield func(Message) bool) {
+		for m := range w.network.from(0) {
+			if m.From == from && m.To == to && !yield(*m) {
+				return
+			}
+		}
+	}
+}
+
 // Sent counts the messages that were put on the network, duplicates included.
 func (w *World) Sent() int { return w.network.next() - 1 }
 

@@ -148,10 +148,12 @@ func (w *World) Request(at upon.ID, form string, peer upon.ID, args trace.Args, 
 	return w.step(e, do)
 }
 
-// Indicate records, during a step, that the application got an indication.
-func (w *World) Indicate(form string, peer upon.ID, value any) {
+// Indicate records, during a step, that the application got an indication. It
+// gives the process whose step it is.
+func (w *World) Indicate(form string, peer upon.ID, value any) upon.ID {
 	w.last.indicated = true
 	w.effect(trace.Indicate, w.last.at, peer, 0, form, value)
+	return w.last.at
 }
 
 // React records, during a step, that the application answers with a request.

@@ -1,0 +1,120 @@
+package spec
+
+import (
+	"fmt"
+
+	"github.com/upon/upon"
+	"github.com/upon/upon/internal/text"
+	"github.com/upon/upon/trace"
+)
+
+// The verbs of the events that belong to no abstraction.
+const (
+	Crashes  = "crashes"
+	Recovers = "recovers"
+)
+
+// History is what the applications saw of a run, and who failed in it.
+type History struct {
+	Names  trace.Names
+	Events []Event // in the order in which they happened
+	// Correct are the processes that are up at the end, and have never omitted.
+	Correct upon.Group
+
+	ledger ledger
+}
+
+// Event is a request, an indication, a crash or a recovery.
+type Event struct {
+	At    upon.ID
+	Verb  string
+	Peer  upon.ID  // the form's <process>
+	Args  []string // a request's other slots
+	Value any      // what an indication carries
+	index int      // in the trace
+}
+
+// Read makes h the history of a trace, reusing its memory.
+func (h *History) Read(t trace.Trace) {
+	h.Names, h.Events, h.ledger.valid = t.Names, h.Events[:0], false
+	var down, omitting upon.Group
+	for i := range t.Events {
+		switch e := &t.Events[i]; e.Kind {
+		case trace.Request, trace.React:
+			args, _ := e.Value.(trace.Args)
+			h.Events = append(h.Events, Event{At: e.At, Verb: Form(e.Name).Verb(), Peer: e.Peer, Args: args, index: i})
+		case trace.Indicate:
+			h.Events = append(h.Events, Event{At: e.At, Verb: Form(e.Name).Verb(), Peer: e.Peer, Value: e.Value, index: i})
+		case trace.Crash:
+			down.Add(e.At)
+			h.Events = append(h.Events, Event{At: e.At, Verb: Crashes, index: i})
+		case trace.Recover:
+			down.Remove(e.At)
+			h.Events = append(h.Events, Event{At: e.At, Verb: Recovers, index: i})
+		case trace.Omit:
+			omitting.Add(e.At)
+		}
+	}
+	h.Correct = upon.Group{}
+	for id := range upon.ID(h.N()) {
+		if !down.Has(id) && !omitting.Has(id) {
+			h.Correct.Add(id)
+		}
+	}
+}
+
+// N is the number of processes.
+func (h *History) N() int { return len(h.Names) }
+
+// Violation says how a history breaks a property.
+type Violation struct {
+	// What says who broke it and with what, in full sentences.
+	What string
+	// Marks are remarks for a picture of the run, by index in the trace.
+	Marks map[int]string
+}
+
+// Violation starts a violation from a format, as [fmt.Sprintf] takes. An ID or a
+// Group among the arguments is written with the run's names.
+func (h *History) Violation(format string, args ...any) *Violation {
+	named := make([]any, len(args))
+	for i, arg := range args {
+		switch v := arg.(type) {
+		case upon.ID:
+			named[i] = h.Names.Of(v)
+		case upon.Group:
+			var names []string
+			for id := range v.All() {
+				names = append(names, h.Names.Of(id))
+			}
+			named[i] = text.Clip(text.List(names, "and"), text.Columns)
+		default:
+			named[i] = arg
+		}
+	}
+	return &Violation{What: fmt.Sprintf(format, named...), Marks: map[int]string{}}
+}
+
+// At points a remark at an event, and returns v.
+func (v *Violation) At(e Event, remark string) *Violation {
+	v.Marks[e.index] = remark
+	return v
+}
+
+// Verdict is the outcome of a check.
+type Verdict string
+
+// The verdicts. Running out of budget is Inconclusive, which is never a pass.
+const (
+	Holds        Verdict = "holds"
+	Violated     Verdict = "violated"
+	Inconclusive Verdict = "inconclusive"
+)
+
+// And gives the verdict of two checks together.
+func (v Verdict) And(other Verdict) Verdict {
+	if v == Violated || other == Holds {
+		return v
+	}
+	return other
+}

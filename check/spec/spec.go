@@ -1,0 +1,142 @@
+// Package spec says what a specification is: the requests and indications of an
+// abstraction, a workload that makes the requests, and named properties.
+//
+// A specification sees nothing else of a run, neither messages nor variables, so
+// any right algorithm passes it. Written once, it serves random runs and typed
+// scenarios alike: the forms of its requests and indications become the verbs of
+// the scenario language. Package broadcasttest is a short one to copy.
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/upon/upon"
+	"github.com/upon/upon/internal/text"
+	"github.com/upon/upon/trace"
+)
+
+// Spec specifies the abstraction whose interface is M.
+type Spec[M any] struct {
+	Name        string // such as "reliable broadcast"
+	Requests    []Request[M]
+	Indications []Indication[M]
+	// Workload draws the requests of one run among n processes. They are made in
+	// order, at moments that the run chooses; one for a crashed process is skipped.
+	Workload func(r *rand.Rand, n int) []Call
+	// Properties are what the abstraction promises.
+	Properties []Property
+	// Related are properties that it does not promise, but that one may ask about.
+	Related []Property
+}
+
+// Form is how a request or an indication is written: a verb, then words and slots,
+// as in "sends <message> to <process>". A slot stands for one word. That called
+// <process> stands for a process, and a form has at most one of it.
+type Form string
+
+// Verb is the first word.
+func (f Form) Verb() string {
+	verb, _, _ := strings.Cut(string(f), " ")
+	return verb
+}
+
+// Request is one request of M.
+type Request[M any] struct {
+	Form Form
+	Do   func(m M, c Call)
+}
+
+// Indication is one indication of M. Its form has at most one slot besides the
+// process, for the value that it carries.
+type Indication[M any] struct {
+	Form Form
+	// Past is the verb as an expectation has it: "delivered".
+	Past string
+	// Subscribe has m call tell at each indication. Without a <process> in the form,
+	// peer is ignored.
+	Subscribe func(m M, tell func(peer upon.ID, value any))
+}
+
+// Call is a request to make.
+type Call struct {
+	At   upon.ID
+	Verb string
+	Peer upon.ID  // for <process>
+	Args []string // for the other slots
+	// When, if set, has the application make the request from inside its handler
+	// for an indication, the first time that it gets it.
+	When *Cue
+}
+
+// Cue is an indication that a [Call] waits for.
+type Cue struct {
+	Verb  string
+	Value string // as it is printed; empty for any
+}
+
+// Property is one clause of a specification.
+type Property struct {
+	Code      string // "RB4"
+	Name      string // "agreement"
+	Statement string // in a sentence
+	// Liveness marks a property that is judged only once a run has settled. Any other
+	// is judged on every run, however short: only a later fault may mend it.
+	Liveness bool
+	// Judge gives nil if the property holds.
+	Judge func(h *History) *Violation
+}
+
+// String gives "RB4 (agreement)".
+func (p Property) String() string { return p.Code + " (" + p.Name + ")" }
+
+// Find gives the property with this code or name, in any letter case.
+func Find(name string, properties []Property) (Property, error) {
+	var choices []string
+	for _, p := range properties {
+		if strings.EqualFold(name, p.Code) || strings.EqualFold(name, p.Name) {
+			return p, nil
+		}
+		if choices = append(choices, p.Code); !slices.Contains(choices, p.Name) {
+			choices = append(choices, p.Name)
+		}
+	}
+	return Property{}, text.Unknown("property", name, choices)
+}
+
+// Validate reports a specification that could not be run, or could not fail.
+func (s Spec[M]) Validate() error {
+	var faults []error
+	need := func(ok bool, format string, args ...any) {
+		if !ok {
+			faults = append(faults, fmt.Errorf("the specification %q "+format, append([]any{s.Name}, args...)...))
+		}
+	}
+	need(len(s.Properties) > 0, "has no property")
+	var verbs, codes []string
+	form := func(f Form, mostSlots int) {
+		slots, processes := strings.Count(string(f), " <"), strings.Count(string(f), trace.ProcessSlot)
+		need(f.Verb() != "" && !trace.IsSlot(f.Verb()) && processes <= 1 && slots-processes <= mostSlots,
+			"has the form %q, which needs a verb first and fewer slots", f)
+		need(!slices.Contains(verbs, f.Verb()), "has two forms with the verb %q", f.Verb())
+		verbs = append(verbs, f.Verb())
+	}
+	for _, r := range s.Requests {
+		form(r.Form, len(r.Form))
+		need(r.Do != nil, "has no Do for %q", r.Form)
+	}
+	for _, i := range s.Indications {
+		form(i.Form, 1)
+		need(i.Subscribe != nil && i.Past != "", "needs Subscribe and Past for %q", i.Form)
+	}
+	for _, p := range slices.Concat(s.Properties, s.Related) {
+		need(p.Code != "" && p.Name != "" && !strings.Contains(p.Code+p.Name, " ") && p.Judge != nil,
+			"needs a Judge, and a Code and a Name of one word each, for %v", p)
+		need(!slices.Contains(codes, p.Code), "has two properties with the code %s", p.Code)
+		codes = append(codes, p.Code)
+	}
+	return errors.Join(faults...)
+}
