@@ -1,0 +1,264 @@
+package scenario
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/upon/upon"
+	"github.com/upon/upon/check/spec"
+	"github.com/upon/upon/internal/text"
+	"github.com/upon/upon/trace"
+)
+
+// Parse reads a scenario. find gives the stack for what follows "algorithm" in the
+// file, or for the empty string if it has no such line. The error for bad lines
+// holds an [*Error] for each of the first few.
+func Parse(file string, r io.Reader, find func(algorithm string) (*Stack, error)) (*Script, error) {
+	const mostErrors = 5
+	lines, err := readLines(file, r)
+	if err != nil {
+		return nil, err
+	}
+	p := parser{script: &Script{File: file}, ids: map[string]upon.ID{}}
+	first, err := p.setup(lines, find)
+	if err != nil {
+		return nil, err
+	}
+	var faults []error
+	for i := first; i < len(lines) && len(faults) < mostErrors; i++ {
+		c := lex(lines[i])
+		if len(c.tokens) == 0 {
+			continue
+		}
+		l := p.line(c)
+		l.Number = i + 1
+		p.script.Lines = append(p.script.Lines, l)
+		if c.end(); c.err != nil {
+			faults = append(faults, &Error{file, i + 1, c.err})
+		}
+	}
+	if faults != nil {
+		return nil, errors.Join(faults...)
+	}
+	return p.script, nil
+}
+
+type parser struct {
+	script    *Script
+	algorithm string
+	closed    bool               // no more processes may be named
+	ids       map[string]upon.ID // by folded name
+}
+
+// setup reads the set-up, and gives the index of the line after it.
+func (p *parser) setup(lines []string, find func(string) (*Stack, error)) (next int, err error) {
+	s := p.script
+	var changes []Line // to the model, which comes with the stack
+	algorithmAt := 0
+	for ; next < len(lines); next++ {
+		c := lex(lines[next])
+		keyword := c.keyword()
+		switch {
+		case len(c.tokens) == 0:
+		case slices.Contains(modelWords, keyword):
+			// "model" goes first wherever it stands, or it would undo the others.
+			at := len(changes)
+			if keyword == "model" {
+				at = 0
+			}
+			changes = slices.Insert(changes, at, Line{Number: next + 1, source: c.source})
+			if keyword == "model" && len(changes) > 1 && lex(changes[1].source).sees("model") {
+				c.fail("Keep one of the two lines.", "the model is already named")
+			}
+		case keyword == "algorithm" && algorithmAt != 0:
+			c.fail("Keep one of the two lines.", "the algorithm is already named")
+		case slices.Contains(setupWords, keyword):
+			p.setupLine(c)
+			if c.end(); keyword == "algorithm" {
+				algorithmAt = next + 1
+			}
+		case c.err == nil && p.find(c.tokens[0].text) < 0 && !slices.Contains(verbs[1:], keyword):
+			p.unknownStart(c)
+		case c.err == nil:
+			return next, p.bind(find, algorithmAt, changes, next+1)
+		}
+		if c.err != nil {
+			return 0, &Error{s.File, next + 1, c.err}
+		}
+	}
+	return next, p.bind(find, algorithmAt, changes, next)
+}
+
+func (p *parser) bind(find func(string) (*Stack, error), algorithmAt int, changes []Line, end int) (err error) {
+	s := p.script
+	if s.Stack, err = find(p.algorithm); err != nil {
+		return &Error{s.File, cmp.Or(algorithmAt, 1), err}
+	}
+	if s.ModelLine = cmp.Or(algorithmAt, 1); len(changes) > 0 && lex(changes[0].source).sees("model") {
+		s.ModelLine = changes[0].Number
+	}
+	for _, change := range changes {
+		if s.Stack, err = s.Stack.With(change.source); err != nil {
+			return &Error{s.File, change.Number, err}
+		}
+	}
+	if len(s.Names) == 0 {
+		return &Error{s.File, end, noProcesses}
+	}
+	return nil
+}
+
+var noProcesses = mistake(`Put a line such as "processes P1 P2 P3" before the first event.`, "no process is named yet")
+
+func (p *parser) unknownStart(c *cursor) {
+	starts := slices.Concat(p.script.Names, []string{"expect", "settle", "lose", "duplicate", "partition", "heal", "wait"}, setupWords)
+	word := c.tokens[0].text
+	mend := text.Suggest(word, starts)
+	if len(p.script.Names) == 0 && !strings.HasPrefix(mend, "Did") {
+		c.failWith(noProcesses)
+	}
+	c.fail(mend, "a line starts with a process or a keyword, and %s is neither", text.Quote(word))
+}
+
+// find gives the process of a name, or a negative ID.
+func (p *parser) find(name string) upon.ID {
+	for i := len(p.ids); i < len(p.script.Names); i++ {
+		p.ids[text.Fold(p.script.Names[i])] = upon.ID(i)
+	}
+	if id, ok := p.ids[text.Fold(name)]; ok {
+		return id
+	}
+	return -1
+}
+
+func (p *parser) process(c *cursor) upon.ID {
+	name := c.word("a process")
+	id := p.find(name)
+	if id < 0 && c.err == nil {
+		c.failWith(text.Unknown("process", name, p.script.Names))
+	}
+	return max(id, 0)
+}
+
+// processes reads one or more, up to the end of the line or a bar.
+func (p *parser) processes(c *cursor) []upon.ID {
+	var ids []upon.ID
+	for len(ids) == 0 || !c.done() && !c.sees("|") {
+		ids = append(ids, p.process(c))
+		c.accept(",")
+	}
+	return ids
+}
+
+// line reads a line that follows the set-up.
+func (p *parser) line(c *cursor) (l Line) {
+	switch keyword := c.keyword(); {
+	case c.err != nil:
+	case slices.Contains(setupWords, keyword):
+		c.fail("Move it up.", "the set-up comes before the first event")
+	case c.accept("lose"), c.accept("duplicate"):
+		l.Op, c.usage = Op(slices.Index(verbs[:], keyword)), keyword+" m from P1 to P3"
+		l.Pick = c.pick()
+		c.need("from")
+		l.Peer = p.process(c)
+		c.need("to")
+		l.At = p.process(c)
+	case c.accept("wait"):
+		l.Op, c.usage = Wait, "wait 10ms"
+		l.Time = c.duration()
+	case c.accept("partition"):
+		l.Op, c.usage = Partition, "partition P1 P2 | P3"
+		for len(l.Sides) == 0 || c.accept("|") {
+			l.Sides = append(l.Sides, p.processes(c))
+		}
+	case c.accept("heal"):
+		l.Op, c.usage = Heal, "heal"
+	case c.accept("settle"):
+		l.Op, c.usage = Settle, "settle, or: settle within 10ms seed 7"
+		if c.accept("within") {
+			if l.Time = c.duration(); c.accept("seed") {
+				l.Seed = c.number(math.MaxUint64)
+			}
+		}
+	case c.accept("expect"):
+		l.Op, l.source, l.expect = Expect, c.source, p.expectation(c)
+	case p.find(c.tokens[0].text) < 0:
+		p.unknownStart(c)
+	default:
+		l.At = p.process(c)
+		p.deed(c, &l)
+	}
+	return l
+}
+
+// deed reads the rest of a line that starts with a process.
+func (p *parser) deed(c *cursor, l *Line) {
+	var choices []string
+	for _, r := range p.script.Stack.requests {
+		choices = append(choices, r.verb)
+	}
+	choices = slices.Concat(choices, verbs[Receive:Receive+1], verbs[Crash:Timeout+1])
+	c.usage = "P1 " + choices[0] + " ..."
+	verb := c.oneOf("verb", choices...)
+	if r := p.script.Stack.request(verb); r != nil {
+		l.Op, l.Call = Request, p.call(c, l.At, r)
+		return
+	}
+	c.usage = "P1 " + verb
+	switch l.Op = Op(max(0, slices.Index(verbs[:], verb))); l.Op {
+	case Receive:
+		c.usage = "P2 receives m from P1"
+		l.Pick = c.pick()
+		c.need("from")
+		l.Peer = p.process(c)
+	case Crash:
+		c.usage = "P1 crashes, or: P1 crashes reaching P2 P3"
+		if l.Silently = c.accept(trace.Silently); !l.Silently && c.accept("reaching") {
+			if l.Reaching = new(upon.Group); !c.accept("nobody") {
+				*l.Reaching = upon.GroupOf(p.processes(c)...)
+			}
+		}
+	case Detect, Suspect, Restore, Trust:
+		c.usage += " P2"
+		l.Peer = p.process(c)
+		l.ForGood = l.Op == Suspect && c.accept("for", "good")
+	case Timeout:
+		c.usage += " out"
+		c.need("out")
+	}
+}
+
+// call reads a request by its form, and then its cue if it has one.
+func (p *parser) call(c *cursor, at upon.ID, r *request) spec.Call {
+	call := spec.Call{At: at, Verb: r.verb}
+	c.usage = "P1 " + string(r.form)
+	if r.slots > 0 {
+		c.usage += ", with quotes around what has spaces"
+	}
+	for _, word := range strings.Fields(string(r.form))[1:] {
+		switch {
+		case word == trace.ProcessSlot:
+			call.Peer = p.process(c)
+		case trace.IsSlot(word):
+			call.Args = append(call.Args, c.run("the "+strings.Trim(word, "<>")))
+		default:
+			c.need(word)
+		}
+	}
+	if c.accept("when") {
+		var choices []string
+		for _, i := range p.script.Stack.indications {
+			choices = append(choices, i.form.Verb())
+		}
+		c.usage = "P1 " + string(r.form) + " when it " + strings.Join(choices, "|") + " <value>"
+		c.need("it")
+		if call.When = (&spec.Cue{Verb: c.oneOf("indication", choices...)}); !c.done() {
+			call.When.Value = c.run("a value")
+		}
+	}
+	return call
+}

@@ -1,0 +1,140 @@
+package scenario
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/upon/upon/sim"
+)
+
+// Config is what a [Stage] is opened with to play the script.
+func (s *Script) Config() sim.Config {
+	requests := 0
+	for _, l := range s.Lines {
+		if l.Op == Request {
+			requests++
+		}
+	}
+	budget, step := Limits(len(s.Names), requests)
+	return sim.Config{
+		N: len(s.Names), Names: s.Names, Roles: s.Roles, Seed: s.Seed,
+		OwnCopiesAtOnce: !s.OwnCopiesDelayed, Vigilant: true, Budget: budget, StepLimit: step,
+	}
+}
+
+// Play runs the script on a stage that has been opened for it, and checks its
+// expectations. A line that cannot be played ends it with an [*Error]. If the run
+// itself ends early, which the stage then tells, the remaining moves are skipped.
+func (s *Script) Play(stage *Stage) ([]Check, error) {
+	var checks []Check
+	for _, l := range s.Lines {
+		var err error
+		if l.Op == Expect {
+			var check Check
+			if check, err = l.expect(stage); err == nil {
+				check.Line, check.Text = l.Number, l.source
+				checks = append(checks, check)
+			}
+		} else if err = stage.perform(l, false); stage.Err() != nil {
+			continue
+		}
+		if err != nil {
+			return checks, &Error{s.File, l.Number, err}
+		}
+	}
+	_ = stage.Audit() // the stage keeps the breach
+	return checks, nil
+}
+
+// Improvise plays what it can of a script that has been tampered with. It skips
+// expectations and the lines that no longer apply, and settles for the nearest message.
+func (s *Script) Improvise(stage *Stage) {
+	for _, l := range s.Lines {
+		if l.Op != Expect && stage.Err() == nil {
+			_ = stage.perform(l, true)
+		}
+	}
+	_ = stage.Audit()
+}
+
+func (s *Stage) perform(l Line, lenient bool) error {
+	switch l.Op {
+	case Request:
+		return s.Make(l.Call)
+	case Receive:
+		return s.onMessage(l, lenient, s.Receive)
+	case Lose:
+		return s.onMessage(l, lenient, s.Lose)
+	case Duplicate:
+		return s.onMessage(l, lenient, s.Duplicate)
+	case Crash:
+		return s.crash(l)
+	case Recover:
+		return s.Recover(l.At)
+	case Omit:
+		return s.Omit(l.At)
+	case Detect:
+		return s.Detect(l.At, l.Peer)
+	case Suspect:
+		return s.Suspect(l.At, l.Peer, l.ForGood)
+	case Restore:
+		return s.Restore(l.At, l.Peer)
+	case Trust:
+		return s.Trust(l.At, l.Peer)
+	case Timeout:
+		return s.Timeout(l.At)
+	case Wait:
+		return s.Wait(l.Time)
+	case Partition:
+		return s.Partition(l.Sides...)
+	case Heal:
+		return s.Heal()
+	case Settle:
+		return s.Calm(sim.Calm{Within: l.Time, Seed: l.Seed})
+	default:
+		return errors.New("this line is no move")
+	}
+}
+
+func (s *Stage) onMessage(l Line, lenient bool, move func(number int) error) error {
+	c := s.Config()
+	var all []*candidate
+	for m := range s.Between(l.Peer, l.At) {
+		all = append(all, &candidate{number: m.Number, value: m.Value})
+	}
+	at := c.Names.Of(l.At)
+	switch {
+	case all != nil || lenient:
+	case s.Down(l.At):
+		return mistake("Move this before the crash.", "%s has crashed, and nothing reaches it", at)
+	case l.At == l.Peer && c.OwnCopiesAtOnce:
+		return mistake(`Delete this line, or add "own copies delayed" to the set-up.`, "%s gets its own copies at once", at)
+	}
+	link := "from " + c.Names.Of(l.Peer) + " to " + at
+	number, err := l.Pick.choose(c.Names, link, all, l.Op == Receive && c.Model.Links == sim.FIFOLinks, lenient)
+	if err != nil {
+		return err
+	}
+	return move(number)
+}
+
+func (s *Stage) crash(l Line) error {
+	if l.Silently {
+		return s.CrashSilently(l.At)
+	}
+	if err := s.Crash(l.At); err != nil || l.Reaching == nil {
+		return err
+	}
+	var lost []int
+	for m := range s.InFlight() {
+		if m.From == l.At && !l.Reaching.Has(m.To) {
+			lost = append(lost, m.Number)
+		}
+	}
+	for _, number := range slices.Backward(lost) { // as FIFO links require
+		if err := s.Lose(number); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,160 @@
+package scenario
+
+import (
+	"slices"
+	"time"
+
+	"github.com/upon/upon"
+	"github.com/upon/upon/check/spec"
+	"github.com/upon/upon/sim"
+	"github.com/upon/upon/trace"
+)
+
+// Record writes the script that replays a trace of a stack whose own copies were
+// delayed. If spelled out, what happened while the run settled gets lines too.
+func Record(stack *Stack, t trace.Trace, seed uint64, spelledOut bool) *Script {
+	r := recorder{spelledOut: spelledOut, model: stack.Model, names: t.Names, flight: map[link][]*candidate{}}
+	for i := 0; i < len(t.Events); i++ {
+		switch e := t.Events[i]; {
+		case e.Kind.IsEffect():
+			r.effect(e)
+		case e.Kind == trace.Crash:
+			i += r.crash(e, t.Events[i+1:])
+		case e.Kind == trace.Settle:
+			r.wait(e.Time)
+			if r.settling = true; !spelledOut {
+				calm, _ := e.Value.(sim.Calm)
+				r.add(e, Line{Op: Settle, Time: calm.Within, Seed: calm.Seed})
+			}
+		case e.Kind == trace.Settled:
+			if r.settling, r.clock = false, e.Time; spelledOut {
+				r.add(e, Line{Op: Settle})
+			}
+		case e.Kind != trace.Start:
+			timed := e.Kind == trace.Timeout && r.model.MaxDelay > 0
+			r.cause(e, !e.Auto || spelledOut && r.settling && !timed)
+		}
+	}
+	if r.current == len(r.lines) && r.waiting && r.model.MaxDelay > 0 {
+		r.lines = append(r.lines, Line{Op: Wait, Time: t.Events[len(t.Events)-1].Time - r.clock})
+	}
+	return &Script{Stack: stack, Names: t.Names, Seed: seed, OwnCopiesDelayed: true, Lines: r.lines}
+}
+
+type link struct{ from, to upon.ID }
+
+type recorder struct {
+	spelledOut bool
+	model      sim.Model
+	names      trace.Names
+	lines      []Line
+	flight     map[link][]*candidate
+	down       upon.Group
+
+	clock    time.Duration
+	settling bool
+	waiting  bool     // some step has come of time passing
+	current  int      // the line that causes the step under way
+	cue      spec.Cue // the latest indication
+}
+
+func (r *recorder) wait(until time.Duration) {
+	if until > r.clock && r.model.MaxDelay > 0 {
+		r.lines = append(r.lines, Line{Op: Wait, Time: until - r.clock})
+		r.clock = until
+	}
+}
+
+func (r *recorder) add(e trace.Event, l Line) {
+	r.wait(e.Time)
+	r.current = len(r.lines)
+	r.lines = append(r.lines, l)
+}
+
+func (r *recorder) effect(e trace.Event) {
+	switch e.Kind {
+	case trace.Send:
+		l := link{e.At, e.Peer}
+		r.flight[l] = append(r.flight[l], &candidate{number: e.Message, value: e.Value})
+	case trace.Indicate:
+		r.cue = spec.Cue{Verb: spec.Form(e.Name).Verb()}
+		if valueSlots(spec.Form(e.Name)) > 0 {
+			r.cue.Value = printed(e.Value)
+		}
+	case trace.React:
+		call := callOf(e)
+		call.When = new(r.cue)
+		r.lines = slices.Insert(r.lines, r.current, Line{Op: Request, At: e.At, Call: call})
+		r.current++
+	}
+}
+
+func callOf(e trace.Event) spec.Call {
+	args, _ := e.Value.(trace.Args)
+	return spec.Call{At: e.At, Verb: spec.Form(e.Name).Verb(), Peer: e.Peer, Args: args}
+}
+
+var ops = map[trace.Kind]Op{
+	trace.Request: Request, trace.Receive: Receive, trace.Lose: Lose, trace.Duplicate: Duplicate,
+	trace.Recover: Recover, trace.Omit: Omit, trace.Timeout: Timeout, trace.Partition: Partition, trace.Heal: Heal,
+	trace.Detect: Detect, trace.Suspect: Suspect, trace.Restore: Restore, trace.Trust: Trust,
+}
+
+// cause follows one cause, and gives it a line if it was chosen.
+func (r *recorder) cause(e trace.Event, chosen bool) {
+	l := Line{Op: ops[e.Kind], At: e.At, Peer: e.Peer, ForGood: e.Kind == trace.Suspect && e.Name == trace.ForGood}
+	on := link{e.Peer, e.At}
+	switch all := r.flight[on]; e.Kind {
+	case trace.Request:
+		l.Call = callOf(e)
+	case trace.Partition:
+		l.Sides, _ = e.Value.([][]upon.ID)
+	case trace.Recover:
+		r.down.Remove(e.At)
+	case trace.Duplicate:
+		twin := &candidate{number: e.Message, value: e.Value}
+		i := slices.IndexFunc(all, func(c *candidate) bool { return alike([]*candidate{c, twin}) })
+		l.Pick, r.flight[on] = pickOut(r.names, all, all[max(i, 0)]), append(all, twin)
+	case trace.Receive, trace.Lose:
+		i := slices.IndexFunc(all, func(c *candidate) bool { return c.number == e.Message })
+		if chosen {
+			l.Pick = pickOut(r.names, all, all[i])
+		}
+		copy(all[1:], all[:i]) // the oldest goes most often, and costs least
+		r.flight[on] = all[1:]
+	}
+	if chosen {
+		r.add(e, l)
+	} else if timed := e.Kind == trace.Timeout || e.Kind == trace.Receive; timed && (!r.settling || r.spelledOut) {
+		r.current, r.waiting = len(r.lines), true // the wait that causes it is yet to be written
+	}
+}
+
+// crash writes a crash and the losses that follow it, of which it gives the number.
+// A link that loses all it carries needs no line: "reaching" leaves it out.
+func (r *recorder) crash(e trace.Event, after []trace.Event) int {
+	r.down.Add(e.At)
+	lost, count := map[upon.ID]int{}, 0
+	for ; count < len(after) && after[count].Kind == trace.Lose && after[count].Peer == e.At && !after[count].Auto; count++ {
+		lost[after[count].At]++
+	}
+	var reached, missed upon.Group
+	for to := range upon.ID(len(r.names)) {
+		switch carried := len(r.flight[link{e.At, to}]); {
+		case carried == 0 || r.down.Has(to) && !r.model.Recovery:
+		case carried == lost[to] && e.Name != trace.Silently:
+			missed.Add(to)
+		default:
+			reached.Add(to)
+		}
+	}
+	l := Line{Op: Crash, At: e.At, Silently: e.Name == trace.Silently}
+	if missed.Len() > 0 {
+		l.Reaching = &reached
+	}
+	r.add(e, l)
+	for _, loss := range after[:count] {
+		r.cause(loss, !missed.Has(loss.At))
+	}
+	return count
+}

@@ -1,0 +1,100 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/upon/upon"
+	"github.com/upon/upon/check/spec"
+	"github.com/upon/upon/sim"
+)
+
+// Stack is an algorithm with its specification and its model, whatever the Go type
+// of its abstraction. [Bind] makes one.
+type Stack struct {
+	// Setup are the lines by which a file asks for this stack: "algorithm lazy-rb".
+	Setup []string
+	Model sim.Model
+
+	Abstraction         string
+	Workload            func(r *rand.Rand, n int) []spec.Call
+	Properties, Related []spec.Property
+
+	build       func(*upon.Process, upon.Network) any
+	requests    []request
+	indications []indication
+}
+
+type request struct {
+	form  spec.Form
+	verb  string
+	slots int // besides the process
+	do    func(top any, c spec.Call)
+}
+
+type indication struct {
+	form      spec.Form
+	past      string
+	subscribe func(top any, tell func(upon.ID, any))
+}
+
+// Bind joins a specification, a model and the function that builds a process.
+func Bind[M any](s spec.Spec[M], model sim.Model, build func(*upon.Process, upon.Network) M) (*Stack, error) {
+	if err := cmp.Or(s.Validate(), model.Validate()); err != nil {
+		return nil, err
+	}
+	stack := &Stack{
+		Model: model, Abstraction: s.Name, Workload: s.Workload, Properties: s.Properties, Related: s.Related,
+		build: func(p *upon.Process, net upon.Network) any { return build(p, net) },
+	}
+	for _, r := range s.Requests {
+		verb := r.Form.Verb()
+		if slices.Contains(verbs[:], strings.ToLower(verb)) {
+			return nil, fmt.Errorf("the specification %q has a request %q, a verb that scenarios already use", s.Name, verb)
+		}
+		stack.requests = append(stack.requests,
+			request{r.Form, verb, valueSlots(r.Form), func(top any, c spec.Call) { r.Do(top.(M), c) }})
+	}
+	for _, i := range s.Indications {
+		stack.indications = append(stack.indications,
+			indication{i.Form, i.Past, func(top any, tell func(upon.ID, any)) { i.Subscribe(top.(M), tell) }})
+	}
+	return stack, nil
+}
+
+func valueSlots(f spec.Form) int {
+	return strings.Count(string(f), " <") - strings.Count(string(f), " <process>")
+}
+
+func (s *Stack) request(verb string) *request {
+	for i := range s.requests {
+		if r := &s.requests[i]; r.verb == verb || strings.EqualFold(r.verb, verb) {
+			return r
+		}
+	}
+	return nil
+}
+
+// Property finds a property by code or name, among those promised and then among
+// those related.
+func (s *Stack) Property(name string) (spec.Property, error) {
+	return spec.Find(name, slices.Concat(s.Properties, s.Related))
+}
+
+// Promises reports whether the abstraction promises a property.
+func (s *Stack) Promises(p spec.Property) bool {
+	return slices.ContainsFunc(s.Properties, func(q spec.Property) bool { return q.Code == p.Code })
+}
+
+// With gives the stack with its model changed by a set-up line, such as "links fifo".
+func (s *Stack) With(line string) (*Stack, error) {
+	c := lex(line)
+	changed := *s
+	changed.Setup = append(slices.Clone(s.Setup), line)
+	c.modelLine(&changed.Model)
+	c.end()
+	return &changed, cmp.Or(c.err, changed.Model.Validate())
+}

@@ -1,0 +1,145 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/upon/upon"
+	"github.com/upon/upon/check/spec"
+	"github.com/upon/upon/sim"
+)
+
+// Stage is a world with an application on top of each process: one that makes the
+// requests of a specification, and notes its indications. It must not be copied.
+type Stage struct {
+	sim.World
+	stack *Stack
+	tops  []any
+	tells []func(upon.ID, any) // one for each indication
+	cued  []spec.Call
+
+	indications int
+	history     spec.History
+	read        int // what the run had spent when the history was read
+}
+
+// Limits gives the budget of a run with so many processes and requests, and the
+// limit on one of its steps: far more than a right algorithm needs, and little
+// enough to end a wrong one soon.
+func Limits(n, requests int) (budget, step int) {
+	work := n * n * (requests + 1)
+	return min(200_000+500*work, 4_000_000), min(100_000+100*work, 2_000_000)
+}
+
+// Open starts a run of a stack, in the stack's model and with a trace. Like
+// [sim.World.Start], it may be called again.
+func (s *Stage) Open(stack *Stack, c sim.Config) error {
+	if s.stack != stack {
+		s.stack, s.tells = stack, nil
+		for _, i := range stack.indications {
+			s.tells = append(s.tells, func(peer upon.ID, value any) { s.indicated(i.form, peer, value) })
+		}
+	}
+	s.tops, s.cued, s.indications, s.read = s.tops[:0], s.cued[:0], 0, -1
+	c.Model, c.Trace = stack.Model, true
+	return s.Start(c, s.build)
+}
+
+func (s *Stage) build(p *upon.Process, net upon.Network) {
+	if int(p.Self()) == len(s.tops) {
+		s.tops = append(s.tops, nil)
+	}
+	top := s.stack.build(p, net)
+	if top == nil {
+		panic(&upon.Breach{
+			Kind: upon.Misuse, What: "was built by a function that returned nil",
+			Remedy: "Return the top module of the stack.",
+		})
+	}
+	s.tops[p.Self()] = top
+	for i, indication := range s.stack.indications {
+		indication.subscribe(top, s.tells[i])
+	}
+}
+
+func (s *Stage) indicated(form spec.Form, peer upon.ID, value any) {
+	at := s.Indicate(string(form), peer, value)
+	s.indications++
+	for i := 0; i < len(s.cued); i++ {
+		c := s.cued[i]
+		if c.At == at && c.When.Verb == form.Verb() && (c.When.Value == "" || c.When.Value == printed(value)) {
+			s.cued = slices.Delete(s.cued, i, i+1)
+			i--
+			r := s.stack.request(c.Verb)
+			s.React(string(r.form), c.Peer, c.Args)
+			r.do(s.tops[at], c)
+		}
+	}
+}
+
+func printed(value any) string {
+	if s, ok := value.(string); ok {
+		return s
+	}
+	return fmt.Sprint(value)
+}
+
+// ErrCall is the error for a call that fits no request of the specification.
+var ErrCall = errors.New("the workload has a call that fits no request of its specification")
+
+// Make makes a request as one step or, if it has a cue, gets it ready.
+func (s *Stage) Make(c spec.Call) error {
+	r, n := s.stack.request(c.Verb), upon.ID(len(s.tops))
+	switch {
+	case s.Err() != nil:
+		return s.Err()
+	case r == nil || len(c.Args) != r.slots || min(c.At, c.Peer) < 0 || max(c.At, c.Peer) >= n:
+		return fmt.Errorf("%w: %+v", ErrCall, c)
+	case c.When != nil:
+		s.cued = append(s.cued, c)
+		return nil
+	}
+	return s.Request(c.At, string(r.form), c.Peer, c.Args, func() { r.do(s.tops[c.At], c) })
+}
+
+// Calm settles the run, with the application's indications as what there is to see.
+func (s *Stage) Calm(calm sim.Calm) error {
+	calm.Progress = func() int { return s.indications }
+	return s.SettleWith(calm)
+}
+
+// History is that of the run so far. It is good until the next move.
+func (s *Stage) History() *spec.History {
+	if s.read != s.Spent() {
+		s.read = s.Spent()
+		s.history.Read(s.Trace())
+	}
+	return &s.history
+}
+
+// Judge gives the verdict of a property on the run so far. Liveness is inconclusive
+// unless the run has settled, in a state where the model promises progress. A run
+// that was cut short can violate safety, but not uphold it.
+func (s *Stage) Judge(p spec.Property) (spec.Verdict, *spec.Violation) {
+	if s.Breach() != nil || p.Liveness && (!s.Settled() || !s.Fair()) {
+		return spec.Inconclusive, nil
+	}
+	switch v := p.Judge(s.History()); {
+	case v != nil:
+		return spec.Violated, v
+	case s.Err() != nil:
+		return spec.Inconclusive, nil
+	default:
+		return spec.Holds, nil
+	}
+}
+
+// Breach is the breach of the contract that ended the run, or nil.
+func (s *Stage) Breach() *upon.Breach {
+	if s.Err() == nil {
+		return nil
+	}
+	breach, _ := errors.AsType[*upon.Breach](s.Err())
+	return breach
+}
