@@ -1,0 +1,128 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/upon/upon"
+	"github.com/upon/upon/internal/text"
+	"github.com/upon/upon/sim"
+	"github.com/upon/upon/sim/scenario"
+	"github.com/upon/upon/trace"
+)
+
+// explain is the failure report, for a reader who knows the course and nothing of
+// this package: what is wrong, the run that shows it, and how to see it again.
+func (r *Report) explain(c *Counterexample, repeat string) string {
+	drawing := trace.Drawing{Marks: breachMark(c.Trace, c.Breach), Layers: r.layers}
+	var parts []string
+	switch {
+	case c.Breach != nil:
+		parts = append(parts, breachText(c.Breach, c.Trace.Names))
+	case c.Property != nil:
+		drawing.Marks = c.Violation.Marks
+		headline := fmt.Sprintf("%v is violated.", c.Property)
+		if !r.Stack.Promises(*c.Property) {
+			headline += fmt.Sprintf(" It is not among the promises of %s.", r.Stack.Abstraction)
+		}
+		parts = append(parts, text.Paragraph("", text.Safe(headline))+text.Paragraph("  ", text.Safe(c.Property.Statement)),
+			text.Paragraph("", text.Safe(c.Violation.What)))
+	default:
+		drawing.Steps = 20
+		parts = append(parts, text.Paragraph("", "Inconclusive: a run met its budget before it settled, so nothing can be said to hold."),
+			text.Paragraph("", busyWith(c.Trace)+" Look for messages that answer each other without end. "+
+				"If the algorithm does need this many, give it more with check.Budget."))
+	}
+	if len(c.Trace.Events) > 0 {
+		parts = append(parts, picture(c.Trace, r.Stack, drawing))
+	}
+	for _, note := range r.notes(c) {
+		parts = append(parts, text.Paragraph("", note))
+	}
+	if c.Scenario != "" {
+		how := "play it with check.Scenario"
+		if len(r.Stack.Setup) > 0 {
+			how = `run "upon play" on it`
+		}
+		parts = append(parts, "To replay this run, save these lines as a .upon file and "+how+":\n\n"+indented(c.Scenario))
+	}
+	if repeat != "" {
+		parts = append(parts, fmt.Sprintf("To repeat the check, which found this at schedule %d:\n\n%s", c.Schedule, indented(repeat+"\n")))
+	}
+	return strings.Join(parts, "\n")
+}
+
+func indented(lines string) string {
+	var b strings.Builder
+	for line := range strings.Lines(lines) {
+		if line != "\n" {
+			b.WriteString("    ")
+		}
+		b.WriteString(line)
+	}
+	return b.String()
+}
+
+func picture(t trace.Trace, stack *scenario.Stack, d trace.Drawing) string {
+	title := fmt.Sprintf("A run of %s in the model %v:", text.Count(len(t.Names), "process"), stack.Model)
+	return text.Paragraph("", title) + "\n" + t.Diagram(d) + "\n" + trace.Legend + "\n"
+}
+
+// notes answers "but can that really happen?".
+func (r *Report) notes(c *Counterexample) (notes []string) {
+	events, names := c.Trace.Events, c.Trace.Names
+	lossless := r.Stack.Model.Links != sim.FairLossLinks && !r.Stack.Model.Omissions
+	if lossless && slices.ContainsFunc(events, func(e trace.Event) bool { return e.Kind == trace.Lose }) {
+		notes = append(notes, "Sending is not arriving: when a process crashes, any message that it still has in flight may be lost.")
+	}
+	if lost, later, ok := c.Trace.Overtaken(); ok && lossless {
+		notes = append(notes, fmt.Sprintf("In this run %s from %s to %s is lost although %s, sent later, arrives. "+
+			"Perfect links allow that, and FIFO links do not.",
+			names.Show(lost.Value), names.Of(lost.Peer), names.Of(lost.At), names.Show(later.Value)))
+	}
+	if r.Unrepeatable != "" {
+		notes = append(notes, "Unrepeatable run. "+r.Unrepeatable)
+	} else if !c.Replays && c.Breach == nil {
+		notes = append(notes, "Unrepeatable run. This run did happen, but its scenario then went another way. "+
+			"Look for a range over a Go map, math/rand, time.Now, a goroutine or a global variable.")
+	}
+	return notes
+}
+
+func breachText(b *upon.Breach, names trace.Names) string {
+	who := "A process"
+	if names != nil {
+		who = names.Of(b.Process)
+	}
+	s := fmt.Sprintf("Breach of the contract: %s.\n\n", b.Kind) +
+		text.Paragraph("", text.Clip(text.Safe(who+" "+b.What), 8*text.Columns)+".")
+	for i, where := range b.Where {
+		s += fmt.Sprintf("    %s %s\n", []string{"in", "by"}[min(i, 1)], text.Clip(text.Safe(where), text.Columns-7))
+	}
+	return s + "\n" + text.Paragraph("", b.Remedy)
+}
+
+// breachMark points at the last event, which is in the step that broke the contract.
+func breachMark(t trace.Trace, b *upon.Breach) map[int]string {
+	marks := map[int]string{}
+	if b != nil {
+		for i, e := range slices.Backward(t.Events) {
+			if !e.Kind.IsEffect() {
+				marks[i] = string(b.Kind)
+				break
+			}
+		}
+	}
+	return marks
+}
+
+// busyWith says what a run was still doing when it was stopped.
+func busyWith(t trace.Trace) string {
+	for _, e := range slices.Backward(t.Events) {
+		if e.Kind == trace.Receive || e.Kind == trace.Timeout {
+			return fmt.Sprintf("After %s it was still at \"%s\".", text.Count(moves(t), "step"), t.Names.Say(e))
+		}
+	}
+	return "It had hardly begun."
+}

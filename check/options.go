@@ -1,0 +1,123 @@
+package check
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/upon/upon/check/spec"
+	"github.com/upon/upon/internal/text"
+	"github.com/upon/upon/sim/scenario"
+)
+
+// The defaults of a check.
+const (
+	DefaultSchedules = 5000
+	DefaultSeed      = 1
+	DefaultLargest   = 6 // processes; the smallest system has one
+)
+
+// Option changes a check.
+type Option func(*settings)
+
+type settings struct {
+	seed        *uint64
+	schedules   int
+	least, most int
+	names       []string
+	failFast    bool
+	budget      int
+	timeout     time.Duration
+	progress    func(done, total int)
+	layers      bool
+}
+
+// Seed fixes the seed. Without it, the seed is UPON_SEED if that is set, or else 1.
+func Seed(seed uint64) Option { return func(s *settings) { s.seed = &seed } }
+
+// Schedules sets the number of random runs.
+func Schedules(n int) Option { return func(s *settings) { s.schedules = n } }
+
+// Processes sets the sizes of the systems that are tried, up to 100.
+func Processes(least, most int) Option { return func(s *settings) { s.least, s.most = least, most } }
+
+// Properties judges only these, each given by code or name. They may be properties
+// that the specification knows of without promising them.
+func Properties(names ...string) Option {
+	return func(s *settings) { s.names = append(s.names, names...) }
+}
+
+// FailFast stops at the first violation, which leaves the other properties inconclusive.
+func FailFast() Option { return func(s *settings) { s.failFast = true } }
+
+// Budget sets the most moves and messages of one run. The default grows with the
+// size of the run: see [scenario.Limits].
+func Budget(n int) Option { return func(s *settings) { s.budget = n } }
+
+// StepTimeout sets how long a step may last, doing nothing that can be counted,
+// before its handler is taken never to return. The default is five seconds.
+func StepTimeout(d time.Duration) Option { return func(s *settings) { s.timeout = d } }
+
+// Progress has report called after each schedule, from another goroutine.
+func Progress(report func(done, total int)) Option { return func(s *settings) { s.progress = report } }
+
+// Layers adds to the picture of a run the indications between its modules.
+func Layers() Option { return func(s *settings) { s.layers = true } }
+
+func configure(options []Option) (*settings, error) {
+	s := &settings{schedules: DefaultSchedules, least: 1, most: DefaultLargest, timeout: 5 * time.Second}
+	for _, option := range options {
+		option(s)
+	}
+	switch {
+	case s.schedules < 1:
+		return nil, fmt.Errorf("a check needs at least one schedule, not %d", s.schedules)
+	case s.least < 1 || s.most < s.least || s.most > scenario.MaxProcesses:
+		return nil, fmt.Errorf("a checked system has 1 to %d processes, not %s", scenario.MaxProcesses, sizes(s.least, s.most))
+	case s.budget < 0 || s.timeout <= 0:
+		return nil, fmt.Errorf("a budget of %d and a step timeout of %v leave no room for a run", s.budget, s.timeout)
+	}
+	return s, nil
+}
+
+func sizes(least, most int) string {
+	if least == most {
+		return strconv.Itoa(least)
+	}
+	return fmt.Sprintf("%d to %d", least, most)
+}
+
+func (s *settings) chosenSeed() (uint64, error) {
+	typed := strings.TrimSpace(os.Getenv("UPON_SEED"))
+	switch {
+	case s.seed != nil:
+		return *s.seed, nil
+	case typed == "":
+		return DefaultSeed, nil
+	}
+	seed, err := strconv.ParseUint(typed, 10, 64)
+	if err != nil {
+		return 0, fmt.Errorf("UPON_SEED is %s. Set it to a whole number from 0 to 2^64-1, or unset it", text.Quote(typed))
+	}
+	return seed, nil
+}
+
+func (s *settings) chosenProperties(stack *scenario.Stack) ([]spec.Property, error) {
+	if s.names == nil {
+		return stack.Properties, nil
+	}
+	var chosen []spec.Property
+	for _, name := range s.names {
+		p, err := stack.Property(strings.TrimSpace(name))
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(chosen, func(q spec.Property) bool { return q.Code == p.Code }) {
+			chosen = append(chosen, p)
+		}
+	}
+	return chosen, nil
+}

@@ -1,0 +1,149 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/upon/upon"
+	"github.com/upon/upon/check/spec"
+	"github.com/upon/upon/internal/text"
+	"github.com/upon/upon/sim"
+	"github.com/upon/upon/sim/scenario"
+	"github.com/upon/upon/trace"
+)
+
+// Run is the outcome of one script.
+type Run struct {
+	// Verdict is Holds if every expectation does, be it that a property is violated.
+	Verdict spec.Verdict
+	Script  *scenario.Script
+	Trace   trace.Trace
+	Checks  []scenario.Check
+	// Breach is the breach of the contract that ended the run, if one did.
+	Breach *upon.Breach
+	// Exhausted says that the run met its budget.
+	Exhausted bool
+
+	layers bool
+}
+
+func playJob(script *scenario.Script, layers bool, checks *[]scenario.Check) job {
+	return func(stage *scenario.Stage, start opener) error {
+		config := script.Config()
+		config.Layers = layers
+		start(config)
+		made, err := script.Play(stage)
+		if checks != nil {
+			*checks = made
+		}
+		return err
+	}
+}
+
+// Play plays a script and checks its expectations. Its error is for a line that
+// cannot be played. Of the options it heeds Budget, StepTimeout and Layers.
+func Play(script *scenario.Script, options ...Option) (*Run, error) {
+	s, err := configure(options)
+	if err != nil {
+		return nil, err
+	}
+	r := newRunner(script.Stack, s)
+	var checks []scenario.Check
+	var failure error
+	run := &Run{Verdict: Holds, Script: script, layers: s.layers}
+	if hang := r.supervise(func() { _, failure = r.run(1, playJob(script, s.layers, &checks)) }); hang != nil {
+		hang.job = playJob(script, s.layers, nil)
+		c := r.diagnose(hang)
+		run.Verdict, run.Breach, run.Trace = Violated, c.Breach, c.Trace
+		return run, nil
+	}
+	run.Trace, run.Checks, run.Breach = r.stage.Trace(), checks, r.stage.Breach()
+	for _, check := range checks {
+		run.Verdict = run.Verdict.And(check.Verdict)
+	}
+	// Expectations that all hold of a run cut short are violations of safety, which stand.
+	run.Exhausted = errors.Is(r.stage.Err(), sim.ErrBudget)
+	if run.Breach != nil {
+		run.Verdict = Violated
+	} else if run.Exhausted && (len(checks) == 0 || script.Lines[len(script.Lines)-1].Op != scenario.Expect) {
+		run.Verdict = run.Verdict.And(Inconclusive)
+	}
+	return run, failure
+}
+
+// Draw makes one random run of a stack, and gives it as a script that expects each
+// property to hold. Of the options it heeds Seed, Processes and Properties.
+func Draw(stack *scenario.Stack, options ...Option) (*scenario.Script, error) {
+	const schedule = 100 // one that is past the small beginnings
+	c, err := newCampaign(stack, options)
+	if err != nil {
+		return nil, err
+	}
+	var failure error
+	if hang := c.runner.supervise(func() { _, failure = c.runner.run(schedule, c.schedule(schedule, c.properties)) }); hang != nil {
+		return nil, c.runner.diagnose(hang).Breach
+	}
+	stage := &c.runner.stage
+	if failure != nil {
+		return nil, failure
+	}
+	script := scenario.Record(stack, stage.Trace(), stage.Config().Seed, false)
+	for _, p := range c.properties {
+		script.Lines = append(script.Lines, stack.Expect(Holds, p))
+	}
+	return script, nil
+}
+
+// String draws the run, and then goes through its expectations.
+func (r *Run) String() string { return r.Text(0) }
+
+// Text is String with the most steps to draw, as [trace.Drawing] takes it.
+func (r *Run) Text(steps int) string {
+	var b strings.Builder
+	marks := breachMark(r.Trace, r.Breach)
+	for _, check := range r.Checks {
+		if check.Violation != nil {
+			maps.Copy(marks, check.Violation.Marks)
+		}
+	}
+	b.WriteString(picture(r.Trace, r.Script.Stack, trace.Drawing{Marks: marks, Layers: r.layers, Steps: steps}))
+	if r.Breach != nil {
+		return b.String() + "\n" + breachText(r.Breach, r.Trace.Names)
+	}
+	b.WriteString("\n")
+	if r.Exhausted {
+		b.WriteString(text.Paragraph("", "The run met its budget before it settled. "+busyWith(r.Trace)) + "\n")
+	}
+	counts := map[spec.Verdict]int{}
+	for _, check := range r.Checks {
+		counts[check.Verdict]++
+		r.writeCheck(&b, check)
+	}
+	switch total := text.Count(len(r.Checks), "expectation"); {
+	case len(r.Checks) == 0:
+		fmt.Fprintf(&b, "%s: the scenario expects nothing.\n", r.Verdict)
+	case r.Verdict == Violated:
+		fmt.Fprintf(&b, "\n%s: %d of %s not met.\n", r.Verdict, counts[Violated], total)
+	default:
+		fmt.Fprintf(&b, "\n%s: %d of %s met.\n", r.Verdict, counts[Holds], total)
+	}
+	return b.String()
+}
+
+func (r *Run) writeCheck(b *strings.Builder, check scenario.Check) {
+	const indent = "         "
+	label := map[spec.Verdict]string{Holds: "ok", Violated: "FAILED", Inconclusive: "UNKNOWN"}[check.Verdict]
+	line := check.Text
+	if check.Verdict != Holds && check.Line > 0 {
+		line = fmt.Sprintf("%s:%d: %s", text.Safe(r.Script.File), check.Line, line)
+	}
+	b.WriteString(text.Pad(label, len(indent)) + text.Clip(line, 4*text.Columns) + "\n")
+	if check.Violation != nil {
+		b.WriteString(text.Paragraph(indent, fmt.Sprintf("%v: %s", check.Property, check.Property.Statement)))
+	}
+	if check.Found != "" {
+		b.WriteString(text.Paragraph(indent, text.Safe(check.Found)))
+	}
+}

@@ -1,0 +1,216 @@
+package check
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/upon/upon"
+	"github.com/upon/upon/check/spec"
+	"github.com/upon/upon/sim/scenario"
+	"github.com/upon/upon/trace"
+)
+
+// goal is what a counterexample has to show: the violation of a property, a breach
+// of one kind or, with neither, a run that never settles.
+type goal struct {
+	property *spec.Property
+	breach   *upon.Breach
+}
+
+// finding is a run that did meet a goal.
+type finding struct {
+	goal
+	violation *spec.Violation
+	trace     trace.Trace // nil Events if the goal was not met
+	seed      uint64
+}
+
+// finite reports whether the goal is met at one step, whatever follows it.
+func (g goal) finite() bool { return g.breach != nil || g.property != nil && !g.property.Liveness }
+
+// find copies from a stage as much of its run as meets the goal.
+func (g goal) find(stage *scenario.Stage) finding {
+	f, breach := finding{goal: g, seed: stage.Config().Seed}, stage.Breach()
+	t := stage.Trace()
+	switch {
+	case g.property != nil:
+		if _, f.violation = stage.Judge(*g.property); f.violation == nil {
+			return f
+		}
+		if g.finite() {
+			t, f.violation = earliest(t, *g.property)
+		}
+	case g.breach != nil:
+		if breach == nil || breach.Kind != g.breach.Kind {
+			return f
+		}
+		f.breach = breach
+	case stage.Err() == nil || breach != nil:
+		return f
+	}
+	f.trace = trace.Trace{Names: t.Names, Events: slices.Clone(t.Events)}
+	return f
+}
+
+// earliest cuts a trace after the step that breaks a safety property.
+func earliest(t trace.Trace, p spec.Property) (trace.Trace, *spec.Violation) {
+	var h spec.History
+	upTo := func(i int) (trace.Trace, *spec.Violation) {
+		for i++; i < len(t.Events) && t.Events[i].Kind.IsEffect(); {
+			i++
+		}
+		prefix := trace.Trace{Names: t.Names, Events: t.Events[:i]}
+		h.Read(prefix)
+		return prefix, p.Judge(&h)
+	}
+	return upTo(sort.Search(len(t.Events)-1, func(i int) bool {
+		_, v := upTo(i)
+		return v != nil
+	}))
+}
+
+// shrinker looks for a simpler run that meets the same goal. It edits the script of
+// the best run so far, plays what it can of the result, and records that afresh.
+type shrinker struct {
+	runner   *runner
+	schedule int
+	best     finding
+	script   *scenario.Script
+	cost     []int
+	work     int // left, in moves and messages
+}
+
+// shrink gives the counterexample for a finding. Unless it runs out of work, no
+// single line or process can be taken out of it.
+func (r *runner) shrink(f finding, schedule int) *Counterexample {
+	s := &shrinker{runner: r, schedule: schedule, work: 3_000_000}
+	s.consider(f, true)
+	s.try(s.script, true) // the vigilance of a script finds the step that changes a message
+	for improved := true; improved; {
+		before := s.cost
+		s.deleteLines()
+		s.deleteProcesses()
+		s.simplify()
+		improved = slices.Compare(s.cost, before) < 0
+	}
+	for _, tidy := range []func(*scenario.Script) *scenario.Script{distinctValues, orderedValues, orderedProcesses} {
+		s.try(tidy(s.script), true)
+	}
+	return s.conclude()
+}
+
+func (s *shrinker) record(f finding, mostSpelled int) *scenario.Script {
+	return scenario.Record(s.runner.stack, f.trace, f.seed, f.finite() && moves(f.trace) <= mostSpelled)
+}
+
+func moves(t trace.Trace) int { return t.Events[len(t.Events)-1].Step }
+
+// consider keeps a finding if it is simpler than the best, or if a tie will do.
+func (s *shrinker) consider(f finding, orTie bool) bool {
+	if f.trace.Events == nil || f.finite() && s.script != nil && moves(f.trace) > moves(s.best.trace) {
+		return false
+	}
+	script := s.record(f, 2000)
+	cost := []int{len(script.Lines), len(script.Names), moves(f.trace), intricacy(script)}
+	if f.finite() {
+		cost[0] = moves(f.trace)
+	} else if f.property == nil {
+		cost[2] = 0 // every such run fills its budget
+	}
+	if order := slices.Compare(cost, s.cost); s.script != nil && (order > 0 || order == 0 && !orTie) {
+		return false
+	}
+	s.best, s.script, s.cost = f, script, cost
+	return true
+}
+
+// intricacy counts what a reader has to think twice about.
+func intricacy(script *scenario.Script) int {
+	count := 0
+	for _, l := range script.Lines {
+		for _, intricate := range []bool{l.Call.When != nil, l.Silently, l.ForGood, l.Pick.Nth > 0, l.Op == scenario.Settle && l.Time > 0} {
+			if intricate {
+				count++
+			}
+		}
+	}
+	return count + int(min(script.Seed, 1))
+}
+
+func (s *shrinker) try(script *scenario.Script, orTie bool) bool {
+	if s.work <= 0 || script == nil {
+		return false
+	}
+	config := script.Config()
+	if s.best.finite() {
+		// What was deleted may be made up for by letting the run go on, though not for long.
+		script = edited(script, append(slices.Clone(script.Lines), scenario.Line{Op: scenario.Settle}))
+		config.Budget = min(config.Budget, 2*len(s.best.trace.Events)+100)
+	}
+	stage, _ := s.runner.run(s.schedule, func(stage *scenario.Stage, start opener) error {
+		start(config)
+		script.Improvise(stage)
+		return nil
+	})
+	s.work -= stage.Spent() + 10*len(script.Lines)
+	return s.consider(s.best.find(stage), orTie)
+}
+
+// deleteLines tries ever shorter stretches, from the end back.
+func (s *shrinker) deleteLines() {
+	for size := max(1, len(s.script.Lines)/2); size > 0; size /= 2 {
+		for end := len(s.script.Lines); end > 0 && s.work > 0; end = min(end-size, len(s.script.Lines)) {
+			s.try(edited(s.script, slices.Delete(slices.Clone(s.script.Lines), max(0, end-size), end)), false)
+		}
+	}
+}
+
+// deleteProcesses also tries two at a time, which keeps a majority's margin.
+func (s *shrinker) deleteProcesses() {
+	const mostForPairs = 10
+	for a := upon.ID(len(s.script.Names) - 1); a >= 0; a = min(a-1, upon.ID(len(s.script.Names)-1)) {
+		if len(s.script.Names) <= s.runner.settings.least || s.try(without(s.script, a), false) {
+			continue
+		}
+		for b := a - 1; b >= 0 && len(s.script.Names) <= mostForPairs && len(s.script.Names)-2 >= s.runner.settings.least; b-- {
+			if s.try(without(without(s.script, a), b), false) {
+				break
+			}
+		}
+	}
+}
+
+func (s *shrinker) simplify() {
+	if s.script.Seed != 0 {
+		unseeded := *s.script
+		unseeded.Seed = 0
+		s.try(&unseeded, false)
+	}
+	for i := 0; i < len(s.script.Lines) && s.work > 0; i++ {
+		for _, lines := range simpler(s.script, i) {
+			if s.try(edited(s.script, lines), false) {
+				break
+			}
+		}
+	}
+}
+
+// conclude plays the final script as a reader will, to be sure that it replays.
+func (s *shrinker) conclude() *Counterexample {
+	const mostSpelled = 60
+	c := &Counterexample{Schedule: s.schedule}
+	var script *scenario.Script
+	for _, most := range []int{mostSpelled, 0} {
+		if script = s.record(s.best, most); s.best.property != nil {
+			script.Lines = append(script.Lines, s.runner.stack.Expect(Violated, *s.best.property))
+		}
+		stage, err := s.runner.run(s.schedule, playJob(script, s.runner.settings.layers, nil))
+		if replayed := s.best.find(stage); err == nil && replayed.trace.Events != nil {
+			s.best, c.Replays = replayed, true
+			break
+		}
+	}
+	c.Property, c.Violation, c.Breach = s.best.property, s.best.violation, s.best.breach
+	c.Trace, c.Scenario = s.best.trace, script.String()
+	return c
+}
