@@ -1,0 +1,152 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/upon/upon"
+	"github.com/upon/upon/check"
+	"github.com/upon/upon/check/spec"
+)
+
+type checked struct {
+	Verdict   spec.Verdict `json:"verdict"`
+	Model     string       `json:"model"`
+	Seed      uint64       `json:"seed"`
+	Schedules int          `json:"schedules"`
+	// Counterexample is the first of those below, or null.
+	Counterexample *string      `json:"counterexample"`
+	Properties     []resultJSON `json:"properties"`
+	Breach         *breachJSON  `json:"breach,omitempty"`
+}
+
+type resultJSON struct {
+	propertyJSON
+	Verdict        spec.Verdict `json:"verdict"`
+	Violation      string       `json:"violation,omitempty"`
+	Counterexample string       `json:"counterexample,omitempty"`
+}
+
+type breachJSON struct {
+	Kind    upon.BreachKind `json:"kind"`
+	Message string          `json:"message"`
+}
+
+func describeBreach(b *upon.Breach) *breachJSON {
+	if b == nil {
+		return nil
+	}
+	return &breachJSON{b.Kind, b.Error()}
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	var s subject
+	var schedules int
+	cmd := &cobra.Command{
+		Use:   "check NAME [over NAME]...",
+		Short: "Check an algorithm under random schedules",
+		Long: `Check runs an algorithm under thousands of random schedules, with every fault that
+its model allows. It shrinks a run that violates a property, draws it, and prints a
+scenario that "upon play" replays.`,
+		Example: `  upon check lazy-rb
+  upon check lazy-rb --property uniform-agreement --save lazy.upon
+  upon check majority-urb -n 4 --crashes 2`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			stack, options, err := s.resolve(cmd, args)
+			if err != nil {
+				return err
+			}
+			meter := newMeter(cmd.ErrOrStderr())
+			report, err := check.Sample(stack, append(options, check.Schedules(schedules), check.Progress(meter.show))...)
+			meter.erase()
+			if err != nil {
+				return err
+			}
+			if report.Breach != nil {
+				if err := mismatch(report.Breach.Breach); err != nil {
+					return err
+				}
+			}
+			data := summarise(report)
+			err = a.finish(cmd, report.Verdict, data, func() string { return report.Text(repeat(cmd, stack, report.Seed)) })
+			if data.Counterexample != nil {
+				err = errors.Join(err, save(s.output, *data.Counterexample))
+			}
+			return err
+		},
+	}
+	s.addTo(cmd, fmt.Sprintf("1 to %d", check.DefaultLargest))
+	cmd.Flags().IntVar(&schedules, "schedules", check.DefaultSchedules, "number of random schedules")
+	return cmd
+}
+
+func summarise(report *check.Report) checked {
+	data := checked{Verdict: report.Verdict, Model: report.Stack.Model.String(), Seed: report.Seed, Schedules: report.Schedules}
+	for _, result := range report.Results {
+		r := resultJSON{propertyJSON: describe(result.Property), Verdict: result.Verdict}
+		if c := result.Counterexample; c != nil {
+			r.Violation, r.Counterexample = c.Violation.What, c.Scenario
+		}
+		data.Properties = append(data.Properties, r)
+	}
+	if all := report.Counterexamples(); len(all) > 0 {
+		data.Counterexample, data.Breach = &all[0].Scenario, describeBreach(all[0].Breach)
+	}
+	return data
+}
+
+// mismatch turns the breach that comes of asking for the wrong model, or the wrong
+// stack, into bad usage: no algorithm is at fault.
+func mismatch(b *upon.Breach) error {
+	if b != nil && b.Kind == upon.NoOracle {
+		return fmt.Errorf("the algorithm %s. Use a model that has it, such as fail-stop", b.What)
+	}
+	return nil
+}
+
+// save writes a scenario if a file is named. It never replaces one, which may be a
+// scenario that somebody has worked on.
+func save(file, scenario string) error {
+	if file == "" {
+		return nil
+	}
+	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666) //nolint:gosec // the user names the file
+	if err != nil {
+		return fmt.Errorf("--save: %w", err)
+	}
+	_, err = f.WriteString(scenario)
+	return errors.Join(err, f.Close())
+}
+
+// meter shows the progress of long work, on a terminal only.
+type meter struct {
+	out   io.Writer // nil if it is no terminal
+	next  time.Time
+	shown bool
+}
+
+func newMeter(out io.Writer) *meter {
+	if f, ok := out.(*os.File); !ok || !term.IsTerminal(int(f.Fd())) { //nolint:gosec // a descriptor fits an int
+		return &meter{}
+	}
+	return &meter{out: out, next: time.Now().Add(400 * time.Millisecond)}
+}
+
+func (m *meter) show(done, total int) {
+	if m.out != nil && time.Now().After(m.next) {
+		m.next, m.shown = time.Now().Add(100*time.Millisecond), true
+		_, _ = fmt.Fprintf(m.out, "\r%d of %d schedules (%d%%)", done, total, 100*done/total) // a lost update does no harm
+	}
+}
+
+func (m *meter) erase() {
+	if m.shown {
+		_, _ = fmt.Fprintf(m.out, "\r%60s\r", "")
+	}
+}

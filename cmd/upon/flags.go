@@ -1,0 +1,146 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/upon/upon/check"
+	"github.com/upon/upon/internal/catalog"
+	"github.com/upon/upon/internal/text"
+	"github.com/upon/upon/sim"
+	"github.com/upon/upon/sim/scenario"
+)
+
+// subject is the flags that say what to run, and in which world.
+type subject struct {
+	model, links       string
+	processes, crashes int
+	seed               uint64
+	properties         []string
+	layers             bool
+	output             string
+}
+
+func (s *subject) addTo(cmd *cobra.Command, processes string) {
+	f := cmd.Flags()
+	f.StringSliceVarP(&s.properties, "property", "p", nil, "judge only this property, by code or name; it need not be promised")
+	f.Uint64Var(&s.seed, "seed", 0, "seed of the random choices (default $UPON_SEED, or 1)")
+	f.IntVarP(&s.processes, "processes", "n", 0, "number of processes, up to 100 (default "+processes+")")
+	f.IntVarP(&s.crashes, "crashes", "f", 0, "most processes that may crash (default: as the model allows)")
+	f.StringVar(&s.model, "model", "", "system model (default: the algorithm's own)")
+	f.StringVar(&s.links, "links", "", "kind of links: "+text.List(sim.LinkNames(), "or"))
+	f.BoolVar(&s.layers, "layers", false, layersHelp)
+	f.StringVar(&s.output, "save", "", "also write the run that is shown to this .upon file, which must not exist")
+	cmd.Args, cmd.ValidArgsFunction = needAlgorithm, completeAlgorithm
+	for flag, complete := range map[string]cobra.CompletionFunc{
+		"property": completeProperty,
+		"model":    cobra.FixedCompletions(sim.ModelNames(), cobra.ShellCompDirectiveNoFileComp),
+		"links":    cobra.FixedCompletions(sim.LinkNames(), cobra.ShellCompDirectiveNoFileComp),
+	} {
+		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, complete))
+	}
+}
+
+const layersHelp = "draw the indications between the modules of a process too"
+
+// resolve gives the stack that the arguments name, and the options that the flags set.
+func (s *subject) resolve(cmd *cobra.Command, args []string) (*scenario.Stack, []check.Option, error) {
+	stack, err := catalog.Stack(strings.Join(args, " "))
+	if err != nil {
+		return nil, nil, err
+	}
+	changed := cmd.Flags().Changed
+	if changed("crashes") && (s.crashes < 0 || changed("processes") && s.crashes >= max(s.processes, 1)) {
+		return nil, nil, fmt.Errorf("--crashes is %d. It runs from 0 to one less than the number of processes", s.crashes)
+	}
+	for _, change := range []struct{ flag, line string }{
+		{"model", "model " + text.Word(text.Fold(s.model))},
+		{"links", "links " + text.Word(text.Fold(s.links))},
+		{"crashes", "allow " + text.Count(s.crashes, "crash")},
+	} {
+		if changed(change.flag) {
+			if stack, err = stack.With(change.line); err != nil {
+				return nil, nil, fmt.Errorf("--%s: %w", change.flag, err)
+			}
+		}
+	}
+	var options []check.Option
+	if changed("property") {
+		if len(s.properties) == 0 {
+			return nil, nil, errors.New("--property is empty. Give it a code or a name, such as RB4 or agreement")
+		}
+		options = append(options, check.Properties(s.properties...))
+	}
+	if changed("seed") {
+		options = append(options, check.Seed(s.seed))
+	}
+	if changed("processes") {
+		options = append(options, check.Processes(s.processes, s.processes))
+	}
+	if s.layers {
+		options = append(options, check.Layers())
+	}
+	return stack, options, nil
+}
+
+// repeat gives the command that does the same again. Its words have all been found
+// in a table or are numbers, so none needs quoting.
+func repeat(cmd *cobra.Command, stack *scenario.Stack, seed uint64) string {
+	words := []string{cmd.CommandPath(), strings.TrimPrefix(stack.Setup[0], "algorithm ")}
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		switch list, isList := f.Value.(pflag.SliceValue); {
+		case slices.Contains([]string{"seed", "json", "save", "layers"}, f.Name):
+		case isList:
+			words = append(words, "--"+f.Name, strings.ReplaceAll(strings.Join(list.GetSlice(), ","), " ", ""))
+		default:
+			words = append(words, "--"+f.Name, f.Value.String())
+		}
+	})
+	return fmt.Sprintf("%s --seed %d", strings.Join(words, " "), seed)
+}
+
+func needAlgorithm(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return fmt.Errorf(`name an algorithm, as in "%s lazy-rb". "upon list" shows them all`, cmd.CommandPath())
+	}
+	return nil
+}
+
+func completeAlgorithm(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if len(args)%2 == 1 {
+		return []cobra.Completion{"over"}, cobra.ShellCompDirectiveNoFileComp
+	}
+	var names []cobra.Completion
+	for _, e := range catalog.All() {
+		names = append(names, cobra.CompletionWithDesc(e.Name, e.Summary))
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+func completeProperty(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	var names []cobra.Completion
+	if stack, err := catalog.Stack(strings.Join(args, " ")); err == nil {
+		for _, p := range slices.Concat(stack.Properties, stack.Related) {
+			if names = append(names, p.Code); !slices.Contains(names, p.Name) {
+				names = append(names, p.Name)
+			}
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// suggestFlag adds the likely mend to the error for a flag.
+func suggestFlag(cmd *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return fmt.Errorf(`%w. See "%s --help"`, err, cmd.CommandPath())
+	}
+	var flags []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { flags = append(flags, "--"+f.Name) })
+	return fmt.Errorf("%w. %s", err, text.Suggest("--"+unknown.GetSpecifiedName(), flags))
+}

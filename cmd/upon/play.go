@@ -1,0 +1,133 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/upon/upon/check"
+	"github.com/upon/upon/check/spec"
+	"github.com/upon/upon/internal/catalog"
+	"github.com/upon/upon/sim/scenario"
+)
+
+type played struct {
+	Verdict      spec.Verdict      `json:"verdict"`
+	Model        string            `json:"model"`
+	Expectations []expectationJSON `json:"expectations"`
+	Breach       *breachJSON       `json:"breach,omitempty"`
+	Scenario     string            `json:"scenario,omitempty"`
+}
+
+type expectationJSON struct {
+	Line    int          `json:"line,omitempty"`
+	Text    string       `json:"text"`
+	Verdict spec.Verdict `json:"verdict"`
+	Found   string       `json:"found,omitempty"`
+}
+
+func describeRun(run *check.Run) played {
+	data := played{run.Verdict, run.Script.Stack.Model.String(), []expectationJSON{}, describeBreach(run.Breach), ""}
+	for _, c := range run.Checks {
+		data.Expectations = append(data.Expectations, expectationJSON{c.Line, c.Text, c.Verdict, c.Found})
+	}
+	return data
+}
+
+// addAllSteps adds the flag, and gives the number of steps to draw.
+func addAllSteps(cmd *cobra.Command) func() int {
+	all := cmd.Flags().Bool("all-steps", false, "draw every step of a long run")
+	return func() int {
+		if *all {
+			return math.MaxInt
+		}
+		return 0
+	}
+}
+
+func (a *app) playCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "play FILE",
+		Short: "Play a scenario, and check what it expects",
+		Long: `Play runs a .upon file line by line and draws the run. It holds when every "expect"
+line does, even one that expects a violation. A FILE of - is the standard input.`,
+		Example: "  upon play examples/exercises/lazy-rb-not-uniform.upon",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New(`name one scenario, as in "upon play exercise.upon"`)
+			}
+			return nil
+		},
+		ValidArgsFunction: cobra.FixedCompletions([]string{"upon"}, cobra.ShellCompDirectiveFilterFileExt),
+	}
+	layers, steps := cmd.Flags().Bool("layers", false, layersHelp), addAllSteps(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		script, err := read(cmd, args[0])
+		if err != nil {
+			return err
+		}
+		var options []check.Option
+		if *layers {
+			options = append(options, check.Layers())
+		}
+		run, err := check.Play(script, options...)
+		if err != nil {
+			return err
+		}
+		if err := mismatch(run.Breach); err != nil {
+			return &scenario.Error{File: script.File, Line: script.ModelLine, Err: err}
+		}
+		return a.finish(cmd, run.Verdict, describeRun(run), func() string { return run.Text(steps()) })
+	}
+	return cmd
+}
+
+func read(cmd *cobra.Command, file string) (*scenario.Script, error) {
+	if file == "-" {
+		return scenario.Parse("stdin", cmd.InOrStdin(), catalog.Stack)
+	}
+	f, err := os.Open(file) //nolint:gosec // the user names the file
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close() //nolint:errcheck // it was only read
+	return scenario.Parse(file, f, catalog.Stack)
+}
+
+func (a *app) runCommand() *cobra.Command {
+	const usual = 3
+	var s subject
+	cmd := &cobra.Command{
+		Use:     "run NAME [over NAME]...",
+		Short:   "Draw one random run of an algorithm",
+		Long:    "Run makes one random run of an algorithm, draws it, and judges each property on it.\nEach seed gives another run.",
+		Example: "  upon run eager-rb\n  upon run lazy-rb -n 4 --seed 7 --layers",
+	}
+	s.addTo(cmd, fmt.Sprint(usual))
+	steps := addAllSteps(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		stack, options, err := s.resolve(cmd, args)
+		if err != nil {
+			return err
+		}
+		options = append([]check.Option{check.Processes(usual, usual)}, options...)
+		script, err := check.Draw(stack, options...)
+		if err != nil {
+			return err
+		}
+		run, err := check.Play(script, options...)
+		if err == nil {
+			err = mismatch(run.Breach)
+		}
+		if err != nil {
+			return err
+		}
+		data := describeRun(run)
+		data.Scenario = script.String()
+		return errors.Join(a.finish(cmd, run.Verdict, data, func() string { return run.Text(steps()) }), save(s.output, data.Scenario))
+	}
+	return cmd
+}
