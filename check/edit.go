@@ -22,11 +22,15 @@ func edited(script *scenario.Script, lines []scenario.Line) *scenario.Script {
 
 // simpler gives the script's lines with line i made simpler, in each way there is.
 func simpler(script *scenario.Script, i int) (variants [][]scenario.Line) {
-	vary := func(change func(*scenario.Line)) []scenario.Line {
+	vary := func(change func(*scenario.Line)) {
 		lines := slices.Clone(script.Lines)
 		change(&lines[i])
 		variants = append(variants, lines)
-		return lines
+	}
+	postpone := func(l scenario.Line) {
+		for end := i + 1; end < len(script.Lines) && script.Lines[end].Op != scenario.Settle; end++ {
+			variants = append(variants, slices.Concat(script.Lines[:i], script.Lines[i+1:end+1], []scenario.Line{l}, script.Lines[end+1:]))
+		}
 	}
 	switch l := script.Lines[i]; {
 	case l.Op == scenario.Crash:
@@ -36,16 +40,11 @@ func simpler(script *scenario.Script, i int) (variants [][]scenario.Line) {
 			vary(func(l *scenario.Line) { l.Reaching = new(upon.GroupOf(only)) })
 		}
 		// Later, the crash may come after steps that then need no line of their own.
-		for end := i + 1; end < len(script.Lines) && script.Lines[end].Op != scenario.Settle; end++ {
-			lines := vary(func(*scenario.Line) {})
-			copy(lines[i:end], lines[i+1:end+1])
-			lines[end] = l
-		}
+		postpone(l)
 	case l.Call.When != nil:
 		vary(func(l *scenario.Line) { l.Call.When = nil })
-		if lines := vary(func(l *scenario.Line) { l.Call.When = nil }); i+1 < len(lines) {
-			lines[i], lines[i+1] = lines[i+1], lines[i]
-		}
+		l.Call.When = nil
+		postpone(l)
 	case l.ForGood:
 		vary(func(l *scenario.Line) { l.ForGood = false })
 	case l.Pick.Nth > 0:

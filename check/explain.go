@@ -22,12 +22,7 @@ func (r *Report) explain(c *Counterexample, repeat string) string {
 		parts = append(parts, breachText(c.Breach, c.Trace.Names))
 	case c.Property != nil:
 		drawing.Marks = c.Violation.Marks
-		headline := fmt.Sprintf("%v is violated.", c.Property)
-		if !r.Stack.Promises(*c.Property) {
-			headline += fmt.Sprintf(" It is not among the promises of %s.", r.Stack.Abstraction)
-		}
-		parts = append(parts, text.Paragraph("", text.Safe(headline))+text.Paragraph("  ", text.Safe(c.Property.Statement)),
-			text.Paragraph("", text.Safe(c.Violation.What)))
+		parts = append(parts, r.accuse(c))
 	default:
 		drawing.Steps = 20
 		parts = append(parts, text.Paragraph("", "Inconclusive: a run met its budget before it settled, so nothing can be said to hold."),
@@ -51,6 +46,16 @@ func (r *Report) explain(c *Counterexample, repeat string) string {
 		parts = append(parts, fmt.Sprintf("To repeat the check, which found this at schedule %d:\n\n%s", c.Schedule, indented(repeat+"\n")))
 	}
 	return strings.Join(parts, "\n")
+}
+
+// accuse states the property, and who broke it with what.
+func (r *Report) accuse(c *Counterexample) string {
+	headline := fmt.Sprintf("%v is violated.", c.Property)
+	if !r.Stack.Promises(*c.Property) {
+		headline = fmt.Sprintf("%v is violated; %s does not promise it.", c.Property, r.Stack.Abstraction)
+	}
+	return text.Paragraph("", text.Safe(headline)) + text.Paragraph("  ", text.Safe(c.Property.Statement)) +
+		"\n" + text.Paragraph("", text.Safe(c.Violation.What))
 }
 
 func indented(lines string) string {

@@ -15,9 +15,9 @@ import (
 
 // The defaults of a check.
 const (
-	DefaultSchedules = 5000
+	DefaultSchedules = 6000
 	DefaultSeed      = 1
-	DefaultLargest   = 6 // processes; the smallest system has one
+	DefaultLargest   = 7 // processes; the smallest system has one
 )
 
 // Option changes a check.

@@ -93,7 +93,7 @@ func (c *campaign) fill(report *Report) error {
 			report.Unrepeatable = c.runner.repeat(i, c.schedule(i, open))
 		}
 		for _, f := range found {
-			report.add(c.runner.shrink(f, i))
+			report.add(c.counterexample(f, i))
 			open = slices.DeleteFunc(open, func(p spec.Property) bool { return f.property != nil && p.Code == f.property.Code })
 			if c.failFast && f.property != nil {
 				report.conclude(false)
@@ -110,9 +110,14 @@ func (c *campaign) fill(report *Report) error {
 
 // schedule gives run i. open are the properties that are yet to be violated.
 func (c *campaign) schedule(i int, open []spec.Property) job {
+	var pcg rand.PCG
+	pcg.Seed(^c.seed, uint64(i))                                       //nolint:gosec // i is positive
+	return c.scheduleAmong(c.size(rand.New(&pcg), i), uint64(i), open) //nolint:gosec // likewise
+}
+
+func (c *campaign) scheduleAmong(n int, stream uint64, open []spec.Property) job {
 	return func(stage *scenario.Stage, start opener) error {
-		r := rand.New(rand.NewPCG(c.seed, uint64(i))) //nolint:gosec // i is positive
-		n := c.size(r, i)
+		r := rand.New(rand.NewPCG(c.seed, stream))
 		calls := c.stack.Workload(r, n)
 		budget, step := scenario.Limits(n, len(calls))
 		start(sim.Config{N: n, Names: c.names[n], Seed: r.Uint64N(1_000_000), Budget: budget, StepLimit: step})

@@ -49,6 +49,12 @@ type Counterexample struct {
 	Replays   bool   // the scenario was played, and went wrong in the same way
 }
 
+// moves is the scenario without its expectation.
+func (c *Counterexample) moves() string {
+	moves, _, _ := strings.Cut(c.Scenario, "\nexpect ")
+	return moves
+}
+
 // Counterexamples gives the breach, if there is one, and then each violation.
 func (r *Report) Counterexamples() []*Counterexample {
 	all := []*Counterexample{r.Breach}
@@ -94,8 +100,12 @@ func (r *Report) Text(repeat string) string {
 		failures = append(failures, r.Unsettled)
 	}
 	var b strings.Builder
-	for _, c := range failures {
-		b.WriteString(r.explain(c, repeat) + "\n")
+	for i, c := range failures {
+		if i > 0 && c.Property != nil && c.moves() == failures[i-1].moves() {
+			b.WriteString(r.accuse(c) + "\nThe run above shows this too.\n\n")
+		} else {
+			b.WriteString(r.explain(c, repeat) + "\n")
+		}
 	}
 	return b.String() + r.summary()
 }

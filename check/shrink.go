@@ -80,10 +80,33 @@ type shrinker struct {
 	work     int // left, in moves and messages
 }
 
-// shrink gives the counterexample for a finding. Unless it runs out of work, no
-// single line or process can be taken out of it.
-func (r *runner) shrink(f finding, schedule int) *Counterexample {
-	s := &shrinker{runner: r, schedule: schedule, work: 3_000_000}
+// counterexample shrinks a finding. Deleting lines can end in a run that is minimal
+// and still long, so it looks for a few more failures, among no more processes, and
+// keeps the one that shrinks best.
+func (c *campaign) counterexample(f finding, schedule int) *Counterexample {
+	const others, tries, short = 6, 600, 4
+	best := c.runner.shrink(f, schedule, 2_000_000)
+	work, open := best.work, c.properties
+	if f.property != nil {
+		open = []spec.Property{*f.property}
+	}
+	for i, found := 1, 0; i <= tries && found < others && work > 0 && len(best.script.Lines) > short; i++ {
+		n := max(c.least, len(best.script.Names)-i%2)
+		stage, _ := c.runner.run(schedule, c.scheduleAmong(n, uint64(i)<<32, open)) //nolint:gosec // i is positive
+		work -= stage.Spent()
+		if other := f.find(stage); other.trace.Events != nil {
+			s := c.runner.shrink(other, schedule, work)
+			if found, work = found+1, s.work; slices.Compare(s.cost, best.cost) < 0 {
+				best = s
+			}
+		}
+	}
+	return best.conclude()
+}
+
+// shrink goes on until no line or process can be taken out, or the work is used up.
+func (r *runner) shrink(f finding, schedule, work int) *shrinker {
+	s := &shrinker{runner: r, schedule: schedule, work: work}
 	s.consider(f, true)
 	s.try(s.script, true) // the vigilance of a script finds the step that changes a message
 	for improved := true; improved; {
@@ -93,10 +116,7 @@ func (r *runner) shrink(f finding, schedule int) *Counterexample {
 		s.simplify()
 		improved = slices.Compare(s.cost, before) < 0
 	}
-	for _, tidy := range []func(*scenario.Script) *scenario.Script{distinctValues, orderedValues, orderedProcesses} {
-		s.try(tidy(s.script), true)
-	}
-	return s.conclude()
+	return s
 }
 
 func (s *shrinker) record(f finding, mostSpelled int) *scenario.Script {
@@ -142,9 +162,11 @@ func (s *shrinker) try(script *scenario.Script, orTie bool) bool {
 		return false
 	}
 	config := script.Config()
-	if s.best.finite() {
-		// What was deleted may be made up for by letting the run go on, though not for long.
+	// What was deleted may be made up for by letting the run go on.
+	if n := len(script.Lines); n == 0 || script.Lines[n-1].Op != scenario.Settle {
 		script = edited(script, append(slices.Clone(script.Lines), scenario.Line{Op: scenario.Settle}))
+	}
+	if s.best.finite() {
 		config.Budget = min(config.Budget, 2*len(s.best.trace.Events)+100)
 	}
 	stage, _ := s.runner.run(s.schedule, func(stage *scenario.Stage, start opener) error {
@@ -156,8 +178,14 @@ func (s *shrinker) try(script *scenario.Script, orTie bool) bool {
 	return s.consider(s.best.find(stage), orTie)
 }
 
-// deleteLines tries ever shorter stretches, from the end back.
+// deleteLines tries all the lines of a kind, and then ever shorter stretches.
 func (s *shrinker) deleteLines() {
+	for op := scenario.Receive; op < scenario.Settle; op++ {
+		kept := slices.DeleteFunc(slices.Clone(s.script.Lines), func(l scenario.Line) bool { return l.Op == op })
+		if len(kept) < len(s.script.Lines) {
+			s.try(edited(s.script, kept), false)
+		}
+	}
 	for size := max(1, len(s.script.Lines)/2); size > 0; size /= 2 {
 		for end := len(s.script.Lines); end > 0 && s.work > 0; end = min(end-size, len(s.script.Lines)) {
 			s.try(edited(s.script, slices.Delete(slices.Clone(s.script.Lines), max(0, end-size), end)), false)
@@ -195,9 +223,14 @@ func (s *shrinker) simplify() {
 	}
 }
 
-// conclude plays the final script as a reader will, to be sure that it replays.
+// conclude tidies the names, and plays the final script as a reader will, to be sure
+// that it replays.
 func (s *shrinker) conclude() *Counterexample {
 	const mostSpelled = 60
+	for _, tidy := range []func(*scenario.Script) *scenario.Script{distinctValues, orderedValues, orderedProcesses} {
+		s.work = 1
+		s.try(tidy(s.script), true)
+	}
 	c := &Counterexample{Schedule: s.schedule}
 	var script *scenario.Script
 	for _, most := range []int{mostSpelled, 0} {

@@ -46,9 +46,6 @@ const (
 	moveKinds
 )
 
-// Probabilities and weights are in units of 1/certain.
-const certain = 1024
-
 // storm makes its moves through the World's own checks and ignores a refusal, so
 // that it can do nothing that the model forbids.
 type storm struct {
@@ -60,9 +57,7 @@ type storm struct {
 	notices        []notice // truthful ones, yet to be given
 	key            int64    // of the last message received
 
-	weights           [moveKinds]int
-	length, crashes   int
-	aim, loss, repeat int
+	temper
 }
 
 func (s *storm) chance(p int) bool { return p > 0 && s.r.IntN(certain) < p }
@@ -70,71 +65,6 @@ func (s *storm) chance(p int) bool { return p > 0 && s.r.IntN(certain) < p }
 func (s *storm) pick(values ...int) int { return values[s.r.IntN(len(values))] }
 
 func (s *storm) anyone() upon.ID { return upon.ID(s.r.IntN(s.w.config.N)) }
-
-func (s *storm) drawTemper() {
-	model, n := s.w.config.Model, s.w.config.N
-	s.length = (s.requests + 1) * (n*n + n) * s.pick(1, 2, 4, 8) / 2
-	s.weights = [moveKinds]int{
-		toReceive: certain,
-		toRequest: s.pick(32, 256, certain, 64*certain),
-		toNotify:  s.pick(16, 256, 2*certain, 64*certain),
-		toMislead: s.pick(0, 32, 128, 512),
-		toFire:    s.pick(0, 32, 256, certain),
-		toCrash:   s.pick(1, 8, 64),
-		toRecover: s.pick(32, 256, 4*certain),
-	}
-	most := model.Crashes.Of(n)
-	if model.Recovery {
-		most = 2 * n
-	}
-	s.crashes = min(most, s.pick(0, 1, 2, most, most, s.r.IntN(most+1)))
-	s.aim = s.pick(32, 128, 256, 512, 896)
-	if model.Links == FairLossLinks || model.Omissions {
-		s.loss, s.repeat = s.pick(0, 64, 256, 640), s.pick(0, 64, 256)
-	}
-	if model.Partitions {
-		s.weights[toSplit] = s.pick(0, 16, 64)
-	}
-	if s.w.detectors.used&Omega != 0 {
-		leader := s.anyone()
-		for at := range upon.ID(n) {
-			s.notices = append(s.notices, notice{kind: trace.Trust, at: at, peer: leader})
-		}
-	}
-	s.w.courier.reset(s.drawOrder())
-}
-
-// drawOrder draws how messages overtake each other.
-func (s *storm) drawOrder() func(*Message) int64 {
-	if bound := s.w.config.Model.MaxDelay; bound > 0 {
-		return s.w.arrival(s.r, bound)
-	}
-	const unit, late = 1 << 20, 1 << 50
-	// A memoryless delay makes every message in flight equally likely to be next.
-	uniform := func(*Message) int64 { return s.key + int64(s.r.ExpFloat64()*unit) }
-	salt := s.r.Uint64()
-	switch s.r.IntN(6) {
-	case 0: // a priority for each message, which starves a few
-		return func(*Message) int64 { return s.r.Int64N(late) }
-	case 1: // a priority for each link
-		return func(m *Message) int64 { return scramble(salt, int(m.From)*MaxProcesses+int(m.To)) }
-	case 2: // two sides, which hear from each other last
-		return func(m *Message) int64 {
-			return uniform(m)%late + late*((scramble(salt, int(m.From))^scramble(salt, int(m.To)))&1)
-		}
-	case 3: // the newest first, which follows one chain of events to its end
-		return func(m *Message) int64 { return late - int64(s.w.moves)*unit + s.r.Int64N(unit) }
-	default:
-		return uniform
-	}
-}
-
-// scramble gives each i a number that looks random, and is not negative.
-func scramble(salt uint64, i int) int64 {
-	var pcg rand.PCG
-	pcg.Seed(salt, uint64(i))
-	return int64(pcg.Uint64() >> 1)
-}
 
 // move makes one move, unless none is possible.
 func (s *storm) move() bool {
@@ -166,6 +96,13 @@ func (s *storm) move() bool {
 		for drawn := s.r.IntN(total); drawn >= upTo[kind]; {
 			kind++
 		}
+	}
+	if kind == toReceive && s.escapes(m) {
+		if s.made == s.requests || !s.patient {
+			s.crash(m.From)
+			return true
+		}
+		kind = toRequest
 	}
 	switch kind {
 	case toReceive:
@@ -289,13 +226,7 @@ func (s *storm) crash(victim upon.ID) {
 // newest back, so that on a FIFO link it can stop at the first that it spares.
 func (s *storm) loseLastWords(victim upon.ID) {
 	w, net := s.w, &s.w.network
-	odds, favoured := s.pick(0, certain/4, certain/2, certain, certain, certain), nobody
-	if odds == certain && s.chance(2*certain/3) {
-		favoured = s.anyone()
-		for tries := 0; (favoured == victim || w.down.Has(favoured)) && tries < 8; tries++ {
-			favoured = s.anyone()
-		}
-	}
+	odds, favoured := s.drawLoss()
 	var spared upon.Group
 	for number := w.Sent(); number >= net.base+net.head; number-- {
 		switch m := net.get(number); {

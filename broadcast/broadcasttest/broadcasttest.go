@@ -14,6 +14,7 @@ package broadcasttest
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/upon/upon"
 	"github.com/upon/upon/broadcast"
@@ -105,7 +106,8 @@ func validity(h *spec.History, everywhere bool) *spec.Violation {
 			continue
 		}
 		if lacking := short(m, owed, m.Sent); lacking.Len() > 0 {
-			v := h.Violation("%v is correct and broadcast %v%s, but %s.", m.From, m, often(m.Sent), lack(h, m, lacking))
+			failure := strings.TrimPrefix(lack(h, m, lacking), h.Names.Of(m.From)+", which is correct, ")
+			v := h.Violation("%v is correct and broadcast %v%s, but %s.", m.From, m, often(m.Sent), failure)
 			return v.At(m.Sendings(h)[m.Sent-1], h.Violation("never delivered by %v", lacking).What)
 		}
 	}
@@ -127,8 +129,10 @@ func agreement(h *spec.History, uniform bool) *spec.Violation {
 		}
 		if lacking := short(m, h.Correct, most); lacking.Len() > 0 {
 			fate := "is correct"
-			if !h.Correct.Has(witness) {
-				fate = "failed"
+			if slices.ContainsFunc(h.Events, func(e spec.Event) bool { return e.At == witness && e.Verb == spec.Crashes }) {
+				fate = "crashed"
+			} else if !h.Correct.Has(witness) {
+				fate = "is faulty"
 			}
 			v := h.Violation("%v delivered %v from %v%s and %s, but %s.", witness, m, m.From, often(most), fate, lack(h, m, lacking))
 			return v.At(m.Deliveries(h, witness)[most-1], h.Violation("never delivered by %v", lacking).What)
@@ -164,9 +168,6 @@ func lack(h *spec.History, m *spec.Message, lacking upon.Group) string {
 	}
 	if lacking.Len() > 1 {
 		return h.Violation("%v, which are correct, never delivered it", lacking).What
-	}
-	if lacking.Has(m.From) {
-		return h.Violation("%v, its correct sender, never delivered it", lacking).What
 	}
 	return h.Violation("%v, which is correct, never delivered it", lacking).What
 }

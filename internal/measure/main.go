@@ -1,0 +1,100 @@
+// Command measure measures the checker, with its default settings and over many
+// seeds: it must catch every planted fault, and pass every right solution.
+//
+//	go run ./internal/measure [-seeds 100] [-right-seeds 10] [-only lazy-rb]
+//
+// For each fault it builds itself again with that fault in, and runs the result as
+// a probe. It exits 1 if the checker falls short.
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/upon/upon/internal/measure/planted"
+	"github.com/upon/upon/internal/measure/right"
+)
+
+func main() {
+	seeds := flag.Int("seeds", 100, "seeds for each planted fault")
+	rightSeeds := flag.Int("right-seeds", 10, "seeds for each right solution")
+	only := flag.String("only", "", "measure only what has this in its name")
+	probed := flag.String("probe", "", "check this algorithm as it was built, and write the outcomes as JSON")
+	flag.Parse()
+	var err error
+	if *probed != "" {
+		var outcomes []outcome
+		if outcomes, err = probe(*probed, *seeds); err == nil {
+			err = json.NewEncoder(os.Stdout).Encode(outcomes)
+		}
+	} else {
+		err = measure(os.Stdout, *only, *seeds, *rightSeeds)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+// row is one line of the table, and what is wrong if anything is.
+type row struct {
+	text string
+	err  error
+}
+
+func measure(out io.Writer, only string, seeds, rightSeeds int) error {
+	var faults, solutions []func() row
+	for _, f := range planted.All() {
+		if strings.Contains(f.ID(), only) && seeds > 0 {
+			faults = append(faults, func() row { return hunt(f, seeds) })
+		}
+	}
+	for _, s := range right.All() {
+		if strings.Contains(s.Name, only) && rightSeeds > 0 {
+			solutions = append(solutions, func() row { return acquit(s, rightSeeds) })
+		}
+	}
+	if len(faults)+len(solutions) == 0 {
+		return fmt.Errorf("there is nothing to measure with %q in its name", only)
+	}
+	header := fmt.Sprintf(faultFormat, "planted fault", "caught", "median", "worst", "lines", "by")
+	return cmp.Or(
+		table(out, fmt.Sprintf("%56s%s\n%s", "", "   schedules", header), faults),
+		table(out, "\n"+fmt.Sprintf(rightFormat, "right solution", "passed", "time of one check"), solutions))
+}
+
+// table works on every core, and prints in order.
+func table(out io.Writer, header string, rows []func() row) (failure error) {
+	if len(rows) == 0 {
+		return nil
+	}
+	results, cores := make([]chan row, len(rows)), make(chan struct{}, runtime.NumCPU())
+	for i := range results {
+		results[i] = make(chan row, 1)
+	}
+	go func() {
+		for i, work := range rows {
+			cores <- struct{}{}
+			go func() {
+				results[i] <- work()
+				<-cores
+			}()
+		}
+	}()
+	_, failure = fmt.Fprintln(out, header)
+	for _, result := range results {
+		r := <-result
+		if r.err != nil {
+			r.text += "\n    FAILED: " + r.err.Error()
+		}
+		_, err := fmt.Fprintln(out, r.text)
+		failure = cmp.Or(failure, r.err, err)
+	}
+	return failure
+}

@@ -1,0 +1,49 @@
+// Package planted is a table of small faults, each an edit to a reference algorithm.
+// They are applied from outside, with the go command's -overlay, so that the
+// algorithms hold no switch for them.
+package planted
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Fault is one planted fault.
+type Fault struct {
+	Algorithm string // its name in the catalogue
+	Name      string
+	File      string   // from the root of the module
+	Edits     []string // in pairs: a text that occurs once in the file, and what replaces it
+	Breaks    []string // the codes of the properties that may catch it
+}
+
+// ID is "lazy-rb/never-relays".
+func (f Fault) ID() string { return f.Algorithm + "/" + f.Name }
+
+// All gives the table.
+func All() []Fault { return broadcasts() }
+
+// Apply gives the source of the file with the fault in it.
+func (f Fault) Apply(root string) (string, error) {
+	raw, err := os.ReadFile(filepath.Join(root, f.File)) //nolint:gosec // the table names the file
+	if err != nil {
+		return "", err
+	}
+	source := string(raw)
+	for i := 0; i < len(f.Edits); i += 2 {
+		if count := strings.Count(source, f.Edits[i]); count != 1 {
+			return "", fmt.Errorf("%s: %q occurs %d times in %s, and must occur once", f.ID(), f.Edits[i], count, f.File)
+		}
+		source = strings.Replace(source, f.Edits[i], f.Edits[i+1], 1)
+	}
+	return source, nil
+}
+
+// in makes faults of one algorithm.
+func in(algorithm, file string) func(name, breaks string, edits ...string) Fault {
+	return func(name, breaks string, edits ...string) Fault {
+		return Fault{algorithm, name, file, edits, strings.Fields(breaks)}
+	}
+}
