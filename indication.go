@@ -73,6 +73,7 @@ type outlet struct {
 	name        string
 	strict      bool // somebody must take each value
 	subscribers []subscriber
+	room        [1]subscriber // spares most outlets an allocation
 }
 
 type subscriber struct {
@@ -90,6 +91,9 @@ type queued struct {
 
 func (o *outlet) subscribe(h Handler, skip *int) {
 	p := o.module.process
+	if o.subscribers == nil {
+		o.subscribers = o.room[:0]
+	}
 	o.subscribers = append(o.subscribers, subscriber{h, p.building, p.last, skip})
 	if s := p.building; s != nil && o.module.scope != s {
 		s.borrowed = append(s.borrowed, o)
@@ -122,8 +126,9 @@ func (o *outlet) trigger(from ID, v any) {
 func (p *Process) drain() {
 	for len(p.ready) > 0 {
 		m := p.ready[len(p.ready)-1]
-		q := m.queue[m.head]
-		m.queue[m.head] = queued{}
+		q := &m.queue[m.head]
+		o, from, value := q.outlet, q.from, q.value // field by field is quicker, just after a write
+		q.value = nil
 		if m.head++; m.head == len(m.queue) {
 			m.queue, m.head = m.queue[:0], 0
 			p.ready = p.ready[:len(p.ready)-1]
@@ -132,11 +137,11 @@ func (p *Process) drain() {
 			continue
 		}
 		p.step.indicated++
-		p.step.outlet = q.outlet
+		p.step.outlet = o
 		if p.step.observer != nil {
-			p.step.observer.Indicated(m, q.outlet.name, q.from, q.value)
+			p.step.observer.Indicated(m, o.name, from, value)
 		}
-		p.dispatch(q.outlet, q.from, q.value)
+		p.dispatch(o, from, value)
 	}
 }
 

@@ -47,11 +47,15 @@ func (p *Process) N() int { return p.n }
 // All is the pseudocode's Π: every process in rank order, this one included.
 // The slice is the caller's to keep and to change.
 func (p *Process) All() []ID {
-	all := make([]ID, p.n)
+	const few = 8 // a loop over this many needs no allocation
+	all := make([]ID, few)
+	if p.n > few {
+		all = make([]ID, p.n)
+	}
 	for i := range all {
 		all[i] = ID(i)
 	}
-	return all
+	return all[:p.n:p.n]
 }
 
 // Majority is the size of the smallest majority, ⌊n/2⌋+1. Any two groups of

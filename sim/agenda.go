@@ -1,7 +1,5 @@
 package sim
 
-import "github.com/upon/upon"
-
 // agenda is a binary heap of items, least key first, then least item. It is on the
 // path of every message, where container/heap would allocate.
 type agenda []entry
@@ -38,31 +36,31 @@ func (a *agenda) pop() {
 	h[i], *a = h[last], h[:last]
 }
 
-// courier picks the next message to arrive: that with the least key, which is a
-// priority or a time. Without a key function it picks the oldest.
+// courier picks the next message of a storm: that with the least key, which is a
+// priority or a time.
 type courier struct {
 	key      func(*Message) int64
 	enrolled int // the first message that has no key yet
 	queue    agenda
-	held     []entry              // found blocked
-	lastKey  map[[2]upon.ID]int64 // on each FIFO link, so that keys never go down
+	held     []entry // found blocked
+	order    linkOrder
 }
 
 func (c *courier) reset(key func(*Message) int64) {
 	c.key, c.enrolled, c.queue, c.held = key, 0, c.queue[:0], c.held[:0]
-	clear(c.lastKey)
+	clear(c.order)
 }
 
 // peek gives the next message and its key, or nil.
 func (c *courier) peek(w *World) (*Message, int64) {
 	net := &w.network
 	for c.enrolled = max(c.enrolled, net.base+net.head); c.enrolled < net.next(); c.enrolled++ {
-		switch m := net.get(c.enrolled); {
-		case m == nil:
-		case c.key != nil:
-			c.enrol(m, w.config.Model.Links == FIFOLinks)
-		case !w.blocked(m):
-			return m, 0
+		if m := net.get(c.enrolled); m != nil {
+			key := c.key(m)
+			if w.config.Model.Links == FIFOLinks {
+				key = c.order.keep(m, key)
+			}
+			c.queue.push(entry{key, m.Number})
 		}
 	}
 	for ; len(c.queue) > 0; c.queue.pop() {
@@ -75,19 +73,6 @@ func (c *courier) peek(w *World) (*Message, int64) {
 		}
 	}
 	return nil, 0
-}
-
-func (c *courier) enrol(m *Message, fifo bool) {
-	key := c.key(m)
-	if fifo {
-		if c.lastKey == nil {
-			c.lastKey = map[[2]upon.ID]int64{}
-		}
-		link := [2]upon.ID{m.From, m.To}
-		key = max(key, c.lastKey[link])
-		c.lastKey[link] = key
-	}
-	c.queue.push(entry{key, m.Number})
 }
 
 // release gives the held messages another try, after a healing or a recovery.

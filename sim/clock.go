@@ -76,11 +76,11 @@ func (w *World) Wait(d time.Duration) error {
 		return refuse("Wait for less.", "time runs forwards, and for at most a year")
 	}
 	until, bound := w.now+d, w.config.Model.MaxDelay
-	var oldest courier
+	w.post.reset(w, Calm{})
 	for w.err == nil {
 		var m *Message
 		if bound > 0 {
-			m, _ = oldest.peek(w)
+			m, _ = w.post.due(w, never)
 		}
 		switch p := w.nextAlarm(); {
 		case m != nil && m.Sent+bound <= until && (p == nil || m.Sent+bound <= p.alarm):

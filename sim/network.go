@@ -50,7 +50,7 @@ func (n *network) makeRoom() {
 
 // get gives a message in flight, or nil. The pointer is good until the next add.
 func (n *network) get(number int) *Message {
-	if i := number - n.base; i >= 0 && i < len(n.flight) && n.flight[i].Number != 0 {
+	if i := number - n.base; uint(i) < uint(len(n.flight)) && n.flight[i].Number != 0 {
 		return &n.flight[i]
 	}
 	return nil
@@ -150,7 +150,13 @@ func (w *World) receive(m *Message, auto bool) {
 	if m.watch != nil && m.watch.changed() {
 		w.err = w.changed(m.watch, nobody)
 	}
-	if w.begin(trace.Event{Kind: trace.Receive, Auto: auto, At: m.To, Peer: from, Message: m.Number, Value: m.watch.asSent(value)}) {
+	if !w.count() {
+		return
+	}
+	if w.config.Trace {
+		w.record(trace.Receive, m.To, from, m.Number, "", m.watch.asSent(value)).Auto = auto
+	}
+	if w.enter(m.To) {
 		w.network.remove(m)
 		p.received++
 		w.end(p, p.host.Receive(from, value))
@@ -160,21 +166,24 @@ func (w *World) receive(m *Message, auto bool) {
 // follow does what needs no move to the messages from this number on: own copies
 // may arrive at once, and a partition loses what fair-loss links carry across it.
 func (w *World) follow(number int) error {
-	dropping := w.network.sides != nil && w.config.Model.Links == FairLossLinks
-	if !dropping && !w.config.OwnCopiesAtOnce {
-		return w.err
+	if w.network.sides != nil || w.config.OwnCopiesAtOnce {
+		w.sweep(number)
 	}
+	return w.err
+}
+
+func (w *World) sweep(number int) {
+	dropping := w.config.Model.Links == FairLossLinks
 	for m := range w.network.from(number) {
 		switch {
 		case w.err != nil:
-			return w.err
+			return
 		case dropping && w.network.cut(m):
 			w.lose(m, true)
 		case w.config.OwnCopiesAtOnce && m.From == m.To && !w.down.Has(m.To):
 			w.receive(m, true)
 		}
 	}
-	return w.err
 }
 
 // Lose drops a message. Perfect links lose only what a process sent before it

@@ -38,7 +38,7 @@ func (p *process) Send(to upon.ID, m any) {
 	p.sent++
 	number := w.network.add(p.id, to, m, w.now, watch)
 	if w.config.Trace {
-		w.effect(trace.Send, p.id, to, number, "", watch.asSent(m))
+		w.record(trace.Send, p.id, to, number, "", watch.asSent(m))
 	}
 	if w.down.Has(to) && !w.config.Model.Recovery {
 		w.network.remove(w.network.get(number))

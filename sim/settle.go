@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"math/rand/v2"
 	"time"
 
 	"github.com/upon/upon/internal/source"
@@ -46,9 +45,8 @@ func (w *World) SettleWith(calm Calm) error {
 		calm.Within = min(calm.Within, bound)
 	}
 	start := trace.Event{Kind: trace.Settle}
-	if w.courier.reset(nil); calm.Within > 0 {
+	if w.post.reset(w, calm); calm.Within > 0 && w.config.Trace {
 		start.Value = Calm{Within: calm.Within, Seed: calm.Seed}
-		w.courier.reset(w.arrival(rand.New(rand.NewPCG(calm.Seed, 0)), calm.Within))
 	}
 	w.move(start)
 	lull := lull{world: w, calm: calm, until: w.now}
@@ -57,10 +55,13 @@ func (w *World) SettleWith(calm Calm) error {
 			w.announce()
 			continue
 		}
-		m, arrival := w.courier.peek(w)
-		switch p := w.nextAlarm(); {
-		case m != nil && (p == nil || max(w.now, time.Duration(arrival)) <= p.alarm):
-			w.now = max(w.now, time.Duration(arrival))
+		p, alarm := w.nextAlarm(), 2*never
+		if p != nil {
+			alarm = p.alarm
+		}
+		switch m, arrival := w.post.due(w, alarm); {
+		case m != nil:
+			w.now = arrival
 			w.receive(m, true)
 		case p == nil:
 			return w.finish("")
@@ -73,18 +74,6 @@ func (w *World) SettleWith(calm Calm) error {
 		_ = w.follow(w.last.message) // the loop ends on any error
 	}
 	return w.err
-}
-
-// arrival draws the time at which each message arrives. The extremes are as likely
-// as all that lies between, since they are what breaks a timeout.
-func (w *World) arrival(r *rand.Rand, within time.Duration) func(*Message) int64 {
-	return func(m *Message) int64 {
-		delay := min(max(time.Duration(r.Int64N(21)-5), 0), 10) * within / 10
-		if bound := w.config.Model.MaxDelay; bound > 0 {
-			return int64(min(w.now+delay, m.Sent+bound))
-		}
-		return int64(w.now + delay)
-	}
 }
 
 func (w *World) announce() {

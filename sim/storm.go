@@ -78,23 +78,12 @@ func (s *storm) move() bool {
 		toFire:    w.nextAlarm() != nil,
 		toCrash:   s.crashes > 0,
 		toRecover: w.config.Model.Recovery && w.down != upon.Group{},
-		toSplit:   true,
-	}
-	var upTo [moveKinds]int
-	total := 0
-	for kind, on := range enabled {
-		if on && (s.length > 0 || kind == toRequest) {
-			total += s.weights[kind]
-		}
-		upTo[kind] = total
-	}
-	if total == 0 {
-		return false
+		toSplit:   s.weights[toSplit] > 0,
 	}
 	kind := toReceive
-	if upTo[toReceive] < total {
-		for drawn := s.r.IntN(total); drawn >= upTo[kind]; {
-			kind++
+	if enabled != [moveKinds]bool{toReceive: true} || s.length <= 0 {
+		if kind = s.choose(enabled); kind == moveKinds {
+			return false
 		}
 	}
 	if kind == toReceive && s.escapes(m) {
@@ -127,6 +116,26 @@ func (s *storm) move() bool {
 		s.split()
 	}
 	return true
+}
+
+// choose draws a kind of move by weight, or gives moveKinds if there is none. A storm
+// that has had its length makes only the requests that are left.
+func (s *storm) choose(enabled [moveKinds]bool) (kind int) {
+	var upTo [moveKinds]int
+	total := 0
+	for kind, on := range enabled {
+		if on && (s.length > 0 || kind == toRequest) {
+			total += s.weights[kind]
+		}
+		upTo[kind] = total
+	}
+	if total == 0 {
+		return moveKinds
+	}
+	for drawn := s.r.IntN(total); drawn >= upTo[kind]; {
+		kind++
+	}
+	return kind
 }
 
 // carry receives, loses or duplicates the next message.

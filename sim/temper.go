@@ -65,7 +65,8 @@ func (s *storm) drawTemper() {
 // drawOrder draws how messages overtake each other.
 func (s *storm) drawOrder() func(*Message) int64 {
 	if bound := s.w.config.Model.MaxDelay; bound > 0 {
-		return s.w.arrival(s.r, bound)
+		t := newTransit(s.w, bound, s.r.Uint64())
+		return func(m *Message) int64 { return t.draw(m, s.w.now) * int64(t.tick) }
 	}
 	// A memoryless delay makes every message in flight equally likely to be next.
 	uniform := func(*Message) int64 { return s.key + int64(s.r.ExpFloat64()*unit) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/upon/upon"
@@ -63,13 +64,18 @@ type World struct {
 	watcher   watcher
 	alarms    agenda // when each process's next timer falls due
 	courier   courier
+	post      post
+	events    []trace.Event
+	progress
+}
 
+// progress is the part of a World that each run starts from nothing.
+type progress struct {
 	now      time.Duration
 	shortest time.Duration // of the delays that timers were seen to have
 	down     upon.Group
 	omitting upon.Group
 
-	events  []trace.Event
 	moves   int
 	last    lastStep
 	settled int // the move at which the run last settled
@@ -96,14 +102,12 @@ func (w *World) Start(c Config, build func(*upon.Process, upon.Network)) error {
 	if c.Names == nil {
 		c.Names = trace.Numbered(c.N)
 	}
-	*w = World{
-		config: c, build: build, settled: -1,
-		processes: append(w.processes[:0], make([]process, c.N)...),
-		network:   network{flight: w.network.flight[:0], base: 1},
-		watcher:   watcher{inspector: w.watcher.inspector, watched: w.watcher.watched[:0]},
-		detectors: detectors{leader: nobody},
-		alarms:    w.alarms[:0], courier: w.courier, events: w.events[:0],
-	}
+	w.config, w.build, w.progress = c, build, progress{settled: -1}
+	w.processes = append(w.processes[:0], make([]process, c.N)...)
+	w.network = network{flight: w.network.flight[:0], base: 1}
+	w.detectors = detectors{leader: nobody}
+	w.watcher.latest, w.watcher.watched = nil, w.watcher.watched[:0]
+	w.alarms, w.events = w.alarms[:0], w.events[:0]
 	for i := range w.processes {
 		p := &w.processes[i]
 		p.world, p.id, p.alarm = w, upon.ID(i), never
@@ -172,13 +176,9 @@ func (w *World) step(cause trace.Event, do func()) error {
 
 // move counts and records a cause, unless the run is over.
 func (w *World) move(cause trace.Event) bool {
-	if w.err == nil && w.Spent() >= w.config.Budget {
-		w.err = ErrBudget
-	}
-	if w.err != nil {
+	if !w.count() {
 		return false
 	}
-	w.moves++
 	if w.config.Trace {
 		cause.Step, cause.Time = w.moves, w.now
 		w.events = append(w.events, cause)
@@ -186,12 +186,23 @@ func (w *World) move(cause trace.Event) bool {
 	return true
 }
 
-// begin opens a step, and reports whether it is to run.
-func (w *World) begin(cause trace.Event) bool {
-	if !w.move(cause) {
-		return false
+func (w *World) count() bool {
+	if w.err == nil && w.Spent() >= w.config.Budget {
+		w.err = ErrBudget
 	}
-	w.last = lastStep{at: cause.At, move: w.moves, event: len(w.events) - 1, message: w.network.next()}
+	if w.err == nil {
+		w.moves++
+	}
+	return w.err == nil
+}
+
+// begin opens a step, and reports whether it is to run.
+func (w *World) begin(cause trace.Event) bool { return w.move(cause) && w.enter(cause.At) }
+
+// enter opens the step of the cause that has just been recorded.
+func (w *World) enter(at upon.ID) bool {
+	l := &w.last
+	l.at, l.move, l.event, l.message, l.indicated, l.reacted = at, w.moves, len(w.events)-1, w.network.next(), false, false
 	if w.config.Gate != nil && !w.config.Gate() {
 		w.err = ErrBudget
 	}
@@ -199,20 +210,32 @@ func (w *World) begin(cause trace.Event) bool {
 }
 
 func (w *World) end(p *process, err error) {
-	w.err = err
+	if err != nil {
+		w.err = err
+		return
+	}
 	w.watcher.latest = nil
-	w.setAlarm(p)
-	if w.config.Vigilant && err == nil {
+	if _, ok := p.host.NextTimer(); ok || p.alarm != never {
+		w.setAlarm(p)
+	}
+	if w.config.Vigilant {
 		w.suspectOfChange(p.id)
 	}
 }
 
+// record adds an event to the trace. It fills it in place, which for sends and
+// receipts is much quicker than to pass one.
+func (w *World) record(kind trace.Kind, at, peer upon.ID, message int, name string, value any) *trace.Event {
+	w.events = slices.Grow(w.events, 1)[:len(w.events)+1]
+	e := &w.events[len(w.events)-1]
+	e.Kind, e.Auto, e.At, e.Peer, e.Step, e.Message, e.Time = kind, false, at, peer, w.moves, message, w.now
+	e.Name, e.Value = name, value
+	return e
+}
+
 func (w *World) effect(kind trace.Kind, at, peer upon.ID, message int, name string, value any) {
 	if w.config.Trace {
-		w.events = append(w.events, trace.Event{})
-		e := &w.events[len(w.events)-1]
-		e.Kind, e.At, e.Peer, e.Step, e.Message, e.Time = kind, at, peer, w.moves, message, w.now
-		e.Name, e.Value = name, value
+		w.record(kind, at, peer, message, name, value)
 	}
 }
 

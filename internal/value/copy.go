@@ -23,6 +23,8 @@ type shape struct {
 	flaw   *Flaw
 	opaque bool  // it encodes itself
 	open   []int // the fields that may hold a reference
+	// boxes are the offsets of the open fields, if each of them is an any.
+	boxes []uintptr
 }
 
 var shapes sync.Map // reflect.Type → *shape
@@ -40,8 +42,13 @@ func shapeOf(t reflect.Type) *shape {
 		case !f.IsExported() && (!f.Anonymous || f.Type.Kind() != reflect.Struct):
 			s.flaw = unexported(t, f)
 		case !plain(f.Type):
-			s.open = append(s.open, i)
+			if s.open = append(s.open, i); f.Type == reflect.TypeFor[any]() {
+				s.boxes = append(s.boxes, f.Offset)
+			}
 		}
+	}
+	if len(s.boxes) < len(s.open) || s.flaw != nil {
+		s.boxes = nil
 	}
 	shapes.Store(t, s)
 	return s
@@ -87,14 +94,14 @@ func scalar(k reflect.Kind) bool {
 // Inspector remembers the few types that a run sends over and over. The zero
 // Inspector is ready, and serves one goroutine.
 type Inspector struct {
-	types  [8]reflect.Type
+	types  [8]any
 	shapes [8]*shape
 	next   int
 }
 
 func (in *Inspector) shapeOf(t reflect.Type) *shape {
 	for i := range in.types {
-		if in.types[i] == t {
+		if Identical(in.types[i], t) {
 			return in.shapes[i]
 		}
 	}
@@ -106,7 +113,22 @@ func (in *Inspector) shapeOf(t reflect.Type) *shape {
 
 // Frozen reports whether m can be carried and can never change, for want of any
 // pointer, slice or map. It is quick, and spares most messages a [Copy].
-func (in *Inspector) Frozen(m any) bool { return in.frozen(reflect.ValueOf(m)) }
+func (in *Inspector) Frozen(m any) bool {
+	t := reflect.TypeOf(m)
+	if t != nil && t.Kind() == reflect.Struct {
+		// The usual message is envelopes within envelopes. A struct that holds an any is
+		// wider than a pointer, so its box points at it.
+		if boxes := in.shapeOf(t).boxes; boxes != nil {
+			for _, offset := range boxes {
+				if !in.Frozen(*(*any)(unsafe.Add(boxOf(&m).data, offset))) {
+					return false
+				}
+			}
+			return true
+		}
+	}
+	return in.frozen(reflect.ValueOf(m))
+}
 
 func (in *Inspector) frozen(v reflect.Value) bool {
 	switch k := v.Kind(); k {
@@ -129,10 +151,12 @@ func (in *Inspector) frozen(v reflect.Value) bool {
 
 // Identical reports whether a and b are the very same boxed value, as when a loop
 // sends one message to all.
-func Identical(a, b any) bool {
-	type box struct{ kind, data unsafe.Pointer }
-	return *(*box)(unsafe.Pointer(&a)) == *(*box)(unsafe.Pointer(&b))
-}
+func Identical(a, b any) bool { return *boxOf(&a) == *boxOf(&b) }
+
+// box is how Go lays out an any.
+type box struct{ kind, data unsafe.Pointer }
+
+func boxOf(v *any) *box { return (*box)(unsafe.Pointer(v)) }
 
 // Copy gives a copy of m that shares nothing with it, as a wire or a disk would.
 func Copy(m any) (any, *Flaw) {

@@ -1,0 +1,121 @@
+// Command bench runs upon and its peers in turn on the same work, and prints medians.
+//
+//	go -C bench run . sim [--json] [--rounds 5] [--only eager] [--cpuprofile FILE]
+//
+// It is a module of its own, so that no peer is a dependency of the library.
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"runtime"
+	"runtime/pprof"
+	"slices"
+	"strings"
+	"testing"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/pflag"
+)
+
+// match is one piece of work, done by both sides. Each gives how many units it did,
+// having verified them.
+type match struct {
+	name, unit, peer string
+	ours, theirs     func(t *testing.T) int
+}
+
+var suites = map[string]func() []match{"sim": simMatches}
+
+type result struct {
+	Case   string  `json:"case"`
+	Peer   string  `json:"peer"`
+	Unit   string  `json:"unit"`
+	Ours   float64 `json:"ours"`
+	Theirs float64 `json:"theirs"`
+	Ratio  float64 `json:"ratio"` // above 1 if upon is ahead
+}
+
+var (
+	asJSON  = pflag.Bool("json", false, "write an array of results")
+	rounds  = pflag.Int("rounds", 5, "times that each side does each case")
+	only    = pflag.String("only", "", "run only the cases with this in their name")
+	profile = pflag.String("cpuprofile", "", "profile upon's side into this file, and leave the peers out")
+)
+
+func main() {
+	pflag.Parse()
+	suite := suites[pflag.Arg(0)]
+	if suite == nil || pflag.NArg() != 1 || *rounds < 1 {
+		fmt.Fprintf(os.Stderr, "usage: bench %s [flags]\n%s", strings.Join(slices.Sorted(maps.Keys(suites)), "|"), pflag.CommandLine.FlagUsages())
+		os.Exit(2)
+	}
+	matches := slices.DeleteFunc(suite(), func(m match) bool { return !strings.Contains(m.name, *only) })
+	// synctest needs a *testing.T, which only the test runner can make. What the runner
+	// prints goes to the standard error, and its exit code is that of the program.
+	out := os.Stdout
+	os.Args, os.Stdout = os.Args[:1], os.Stderr
+	testing.Main(func(_, _ string) (bool, error) { return true, nil }, []testing.InternalTest{{Name: "bench", F: func(t *testing.T) {
+		if err := run(t, out, matches); err != nil {
+			t.Fatal(err)
+		}
+	}}}, nil, nil)
+}
+
+func run(t *testing.T, out io.Writer, matches []match) error {
+	if len(matches) == 0 {
+		return fmt.Errorf("no case has %q in its name", *only)
+	}
+	if *profile != "" {
+		return profileOurs(t, out, matches)
+	}
+	var results []result
+	for _, m := range matches {
+		var ours, theirs []float64
+		for range *rounds {
+			ours, theirs = append(ours, rate(t, m.ours)), append(theirs, rate(t, m.theirs))
+		}
+		results = append(results, result{m.name, m.peer, m.unit, median(ours), median(theirs), median(ours) / median(theirs)})
+	}
+	if *asJSON {
+		encoder := json.NewEncoder(out)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(results)
+	}
+	lines := "case\tpeer\tunit\tours\ttheirs\tratio\n"
+	for _, r := range results {
+		lines += fmt.Sprintf("%s\t%s\t%s\t%.0f\t%.0f\t%.1f\n", r.Case, r.Peer, r.Unit, r.Ours, r.Theirs, r.Ratio)
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	_, err := io.WriteString(table, lines)
+	return errors.Join(err, table.Flush())
+}
+
+func profileOurs(t *testing.T, out io.Writer, matches []match) error {
+	f, err := os.Create(*profile)
+	if err != nil {
+		return err
+	}
+	err = pprof.StartCPUProfile(f)
+	for _, m := range matches {
+		for range *rounds {
+			_, failure := fmt.Fprintf(out, "%s: %.0f %s\n", m.name, rate(t, m.ours), m.unit)
+			err = errors.Join(err, failure)
+		}
+	}
+	pprof.StopCPUProfile()
+	return errors.Join(err, f.Close())
+}
+
+func rate(t *testing.T, work func(*testing.T) int) float64 {
+	runtime.GC()
+	start := time.Now()
+	return float64(work(t)) / time.Since(start).Seconds()
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
