@@ -73,7 +73,7 @@ func (l load) simulate(t *testing.T) int {
 		for i := range l.perWave {
 			_ = s.Do(upon.ID((wave+i)%l.n), func(b broadcast.Broadcaster) { b.Broadcast(wave*l.perWave + i) })
 		}
-		_ = s.SettleWith(sim.Calm{Within: l.delay, Seed: uint64(wave)}) //nolint:gosec // wave is not negative
+		_ = s.SettleWith(sim.Calm{Within: l.delay, Seed: uint64(wave)})
 	}
 	if s.Err() != nil || delivered != l.waves*l.perWave*l.n || s.Sent() != l.messages() {
 		t.Fatalf("%+v: %d deliveries of %d messages, and the error %v", l, delivered, s.Sent(), s.Err())

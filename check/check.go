@@ -57,10 +57,10 @@ func Random[M any](t *testing.T, s spec.Spec[M], model sim.Model, build func(*up
 	for _, result := range report.Results {
 		t.Run(result.Property.Code, func(t *testing.T) {
 			t.Helper()
-			switch {
-			case result.Verdict == Violated:
+			switch result.Verdict {
+			case Violated:
 				t.Error("\n" + report.explain(result.Counterexample, repeat(t)))
-			case result.Verdict == Inconclusive:
+			case Inconclusive:
 				t.Errorf("%v is inconclusive: %s.", result.Property, report.whyInconclusive())
 			}
 		})
@@ -102,11 +102,11 @@ func ScenarioReport[M any](file string, s spec.Spec[M], model sim.Model, build f
 	if err != nil {
 		return nil, err
 	}
-	f, err := os.Open(file) //nolint:gosec // the caller names the file
+	f, err := os.Open(file)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close() //nolint:errcheck // it was only read
+	defer f.Close()
 	script, err := scenario.Parse(file, f, func(string) (*scenario.Stack, error) { return stack, nil })
 	if err != nil {
 		return nil, err

@@ -15,7 +15,7 @@ import (
 // explain is the failure report, for a reader who knows the course and nothing of
 // this package: what is wrong, the run that shows it, and how to see it again.
 func (r *Report) explain(c *Counterexample, repeat string) string {
-	drawing := trace.Drawing{Marks: breachMark(c.Trace, c.Breach), Layers: r.layers}
+	drawing := trace.Drawing{Marks: breachMark(c.Trace, c.Breach), Layers: r.layers, Steps: 50}
 	var parts []string
 	switch {
 	case c.Breach != nil:

@@ -76,7 +76,7 @@ func Play(script *scenario.Script, options ...Option) (*Run, error) {
 // Draw makes one random run of a stack, and gives it as a script that expects each
 // property to hold. Of the options it heeds Seed, Processes and Properties.
 func Draw(stack *scenario.Stack, options ...Option) (*scenario.Script, error) {
-	const schedule = 100 // one that is past the small beginnings
+	const schedule = gentle + 1
 	c, err := newCampaign(stack, options)
 	if err != nil {
 		return nil, err
@@ -89,7 +89,7 @@ func Draw(stack *scenario.Stack, options ...Option) (*scenario.Script, error) {
 	if failure != nil {
 		return nil, failure
 	}
-	script := scenario.Record(stack, stage.Trace(), stage.Config().Seed, false)
+	script := scenario.Record(stack, stage.Trace(), stage.Seed(), false)
 	for _, p := range c.properties {
 		script.Lines = append(script.Lines, stack.Expect(Holds, p))
 	}

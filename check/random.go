@@ -111,14 +111,19 @@ func (c *campaign) fill(report *Report) error {
 // schedule gives run i. open are the properties that are yet to be violated.
 func (c *campaign) schedule(i int, open []spec.Property) job {
 	var pcg rand.PCG
-	pcg.Seed(^c.seed, uint64(i))                                       //nolint:gosec // i is positive
-	return c.scheduleAmong(c.size(rand.New(&pcg), i), uint64(i), open) //nolint:gosec // likewise
+	pcg.Seed(^c.seed, uint64(i))
+	return c.scheduleAmong(c.size(rand.New(&pcg), i), uint64(i), open)
 }
 
 func (c *campaign) scheduleAmong(n int, stream uint64, open []spec.Property) job {
 	return func(stage *scenario.Stage, start opener) error {
 		r := rand.New(rand.NewPCG(c.seed, stream))
 		calls := c.stack.Workload(r, n)
+		for redraws := 4; stream <= gentle && redraws > 0; redraws-- {
+			if other := c.stack.Workload(r, n); len(other) < len(calls) {
+				calls = other
+			}
+		}
 		budget, step := scenario.Limits(n, len(calls))
 		start(sim.Config{N: n, Names: c.names[n], Seed: r.Uint64N(1_000_000), Budget: budget, StepLimit: step})
 
@@ -144,11 +149,14 @@ func (c *campaign) scheduleAmong(n int, stream uint64, open []spec.Property) job
 	}
 }
 
-// size starts small, so that the first failure is likely to be a simple one, and
-// then seldom tries a system of one.
+// gentle is how many schedules start a campaign with small systems and little work,
+// so that the first failure is likely to be a simple one.
+const gentle = 64
+
+// size seldom tries a system of one.
 func (c *campaign) size(r *rand.Rand, i int) int {
 	most := min(c.most, c.least+i/8)
-	if i > 64 {
+	if i > gentle {
 		most = c.most
 	}
 	n := c.least + r.IntN(most-c.least+1)

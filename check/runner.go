@@ -141,7 +141,7 @@ func (r *runner) diagnose(h *hang) *Counterexample {
 	if again.supervise(func() { _, _ = again.run(h.schedule, h.job) }) == nil {
 		c.Trace = again.stage.Trace()
 		h.breach.Process = c.Trace.Events[len(c.Trace.Events)-1].At
-		c.Scenario = scenario.Record(r.stack, c.Trace, again.stage.Config().Seed, false).String()
+		c.Scenario = scenario.Record(r.stack, c.Trace, again.stage.Seed(), false).String()
 	}
 	return c
 }

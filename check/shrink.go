@@ -30,7 +30,7 @@ func (g goal) finite() bool { return g.breach != nil || g.property != nil && !g.
 
 // find copies from a stage as much of its run as meets the goal.
 func (g goal) find(stage *scenario.Stage) finding {
-	f, breach := finding{goal: g, seed: stage.Config().Seed}, stage.Breach()
+	f, breach := finding{goal: g, seed: stage.Seed()}, stage.Breach()
 	t := stage.Trace()
 	switch {
 	case g.property != nil:
@@ -92,7 +92,7 @@ func (c *campaign) counterexample(f finding, schedule int) *Counterexample {
 	}
 	for i, found := 1, 0; i <= tries && found < others && work > 0 && len(best.script.Lines) > short; i++ {
 		n := max(c.least, len(best.script.Names)-i%2)
-		stage, _ := c.runner.run(schedule, c.scheduleAmong(n, uint64(i)<<32, open)) //nolint:gosec // i is positive
+		stage, _ := c.runner.run(schedule, c.scheduleAmong(n, uint64(i)<<32, open))
 		work -= stage.Spent()
 		if other := f.find(stage); other.trace.Events != nil {
 			s := c.runner.shrink(other, schedule, work)
@@ -158,9 +158,10 @@ func intricacy(script *scenario.Script) int {
 }
 
 func (s *shrinker) try(script *scenario.Script, orTie bool) bool {
-	if s.work <= 0 || script == nil {
-		return false
-	}
+	return s.work > 0 && s.consider(s.improvise(script), orTie)
+}
+
+func (s *shrinker) improvise(script *scenario.Script) finding {
 	config := script.Config()
 	// What was deleted may be made up for by letting the run go on.
 	if n := len(script.Lines); n == 0 || script.Lines[n-1].Op != scenario.Settle {
@@ -175,7 +176,7 @@ func (s *shrinker) try(script *scenario.Script, orTie bool) bool {
 		return nil
 	})
 	s.work -= stage.Spent() + 10*len(script.Lines)
-	return s.consider(s.best.find(stage), orTie)
+	return s.best.find(stage)
 }
 
 // deleteLines tries all the lines of a kind, and then ever shorter stretches.
@@ -226,10 +227,17 @@ func (s *shrinker) simplify() {
 // conclude tidies the names, and plays the final script as a reader will, to be sure
 // that it replays.
 func (s *shrinker) conclude() *Counterexample {
-	const mostSpelled = 60
+	const mostSpelled = 40
 	for _, tidy := range []func(*scenario.Script) *scenario.Script{distinctValues, orderedValues, orderedProcesses} {
 		s.work = 1
 		s.try(tidy(s.script), true)
+	}
+	// A long tail of steps that would come by themselves is better left to "settle".
+	for k := 0; s.best.finite() && len(s.script.Lines) > mostSpelled && k < mostSpelled; k++ {
+		if f := s.improvise(edited(s.script, s.script.Lines[:k])); f.trace.Events != nil {
+			s.best = f
+			break
+		}
 	}
 	c := &Counterexample{Schedule: s.schedule}
 	var script *scenario.Script

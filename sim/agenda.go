@@ -12,7 +12,7 @@ type entry struct {
 func (e entry) before(o entry) bool { return e.key < o.key || e.key == o.key && e.item < o.item }
 
 func (a *agenda) push(e entry) {
-	h := append(*a, e) //nolint:gocritic // stored back below
+	h := append(*a, e)
 	i := len(h) - 1
 	for ; i > 0 && e.before(h[(i-1)/2]); i = (i - 1) / 2 {
 		h[i] = h[(i-1)/2]

@@ -44,7 +44,8 @@ func (n *network) makeRoom() {
 	if 2*len(live) >= cap(room) {
 		room = make([]Message, 0, max(64, 2*cap(room)))
 	}
-	n.flight = append(room, live...)
+	n.flight = room[:len(live)]
+	copy(n.flight, live)
 	n.base, n.head = n.base+n.head, 0
 }
 

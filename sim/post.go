@@ -31,7 +31,7 @@ func (t *transit) draw(m *Message, now time.Duration) int64 {
 	if now != t.now {
 		t.now, t.nowTick = now, int64(now/t.tick)
 	}
-	oneIn21 := int64(t.pcg.Uint64() >> 32 * 21 >> 32) //nolint:gosec // it is below 21
+	oneIn21 := int64(t.pcg.Uint64() >> 32 * 21 >> 32)
 	tick := t.nowTick + min(max(oneIn21-5, 0), t.span)
 	if t.deadline > 0 {
 		return max(t.nowTick, min(tick, int64((m.Sent+t.deadline)/t.tick)))

@@ -56,6 +56,16 @@ func (p *process) Choose(n int) int {
 	return p.coins.IntN(n)
 }
 
+// Seed is that of the Config if any process has made a random choice, or else zero.
+func (w *World) Seed() uint64 {
+	for i := range w.processes {
+		if w.processes[i].coins != nil {
+			return w.config.Seed
+		}
+	}
+	return 0
+}
+
 func (p *process) Store(key string, pointer any) {
 	stored, flaw := value.Copy(pointer)
 	if flaw != nil {

@@ -81,7 +81,7 @@ func (s *storm) drawOrder() func(*Message) int64 {
 			return uniform(m)%late + late*((scramble(salt, int(m.From))^scramble(salt, int(m.To)))&1)
 		}
 	case 3: // the newest first, which follows one chain of events to its end
-		return func(m *Message) int64 { return late - int64(s.w.moves)*unit + s.r.Int64N(unit) }
+		return func(*Message) int64 { return late - int64(s.w.moves)*unit + s.r.Int64N(unit) }
 	default:
 		return uniform
 	}

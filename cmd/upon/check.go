@@ -116,7 +116,7 @@ func save(file, scenario string) error {
 	if file == "" {
 		return nil
 	}
-	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666) //nolint:gosec // the user names the file
+	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return fmt.Errorf("--save: %w", err)
 	}
@@ -132,7 +132,7 @@ type meter struct {
 }
 
 func newMeter(out io.Writer) *meter {
-	if f, ok := out.(*os.File); !ok || !term.IsTerminal(int(f.Fd())) { //nolint:gosec // a descriptor fits an int
+	if f, ok := out.(*os.File); !ok || !term.IsTerminal(int(f.Fd())) {
 		return &meter{}
 	}
 	return &meter{out: out, next: time.Now().Add(400 * time.Millisecond)}

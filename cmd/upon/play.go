@@ -89,11 +89,11 @@ func read(cmd *cobra.Command, file string) (*scenario.Script, error) {
 	if file == "-" {
 		return scenario.Parse("stdin", cmd.InOrStdin(), catalog.Stack)
 	}
-	f, err := os.Open(file) //nolint:gosec // the user names the file
+	f, err := os.Open(file)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close() //nolint:errcheck // it was only read
+	defer f.Close()
 	return scenario.Parse(file, f, catalog.Stack)
 }
 

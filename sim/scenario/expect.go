@@ -30,7 +30,7 @@ type expectation func(*Stage) (Check, error)
 // observed makes the check of a fact, which a run that was cut short cannot give.
 func observed(s *Stage, ok bool, found string, args ...any) (Check, error) {
 	switch {
-	case s.Err() != nil:
+	case s.over():
 		return Check{Verdict: spec.Inconclusive, Found: cutShort}, nil
 	case ok:
 		return Check{Verdict: spec.Holds}, nil
@@ -115,7 +115,7 @@ func expectVerdict(p spec.Property, want spec.Verdict) expectation {
 		case verdict == spec.Violated:
 			check.Found, check.Property, check.Violation = violation.What, p, violation
 		case verdict == spec.Holds:
-		case s.Err() != nil:
+		case s.over():
 			return Check{Verdict: verdict, Found: cutShort}, nil
 		case !s.Fair():
 			return Check{Verdict: verdict, Found: p.String() + " is a liveness property, and the model promises no progress " +

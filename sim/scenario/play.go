@@ -35,7 +35,7 @@ func (s *Script) Play(stage *Stage) ([]Check, error) {
 				check.Line, check.Text = l.Number, l.source
 				checks = append(checks, check)
 			}
-		} else if err = stage.perform(l, false); stage.Err() != nil {
+		} else if err = stage.perform(l, false); stage.over() {
 			continue
 		}
 		if err != nil {
@@ -50,7 +50,7 @@ func (s *Script) Play(stage *Stage) ([]Check, error) {
 // expectations and the lines that no longer apply, and settles for the nearest message.
 func (s *Script) Improvise(stage *Stage) {
 	for _, l := range s.Lines {
-		if l.Op != Expect && stage.Err() == nil {
+		if l.Op != Expect && !stage.over() {
 			_ = stage.perform(l, true)
 		}
 	}

@@ -135,8 +135,12 @@ func (r *recorder) cause(e trace.Event, chosen bool) {
 func (r *recorder) crash(e trace.Event, after []trace.Event) int {
 	r.down.Add(e.At)
 	lost, count := map[upon.ID]int{}, 0
-	for ; count < len(after) && after[count].Kind == trace.Lose && after[count].Peer == e.At && !after[count].Auto; count++ {
-		lost[after[count].At]++
+	for _, next := range after {
+		if next.Kind != trace.Lose || next.Peer != e.At || next.Auto || next.Time != e.Time {
+			break
+		}
+		lost[next.At]++
+		count++
 	}
 	var reached, missed upon.Group
 	for to := range upon.ID(len(r.names)) {

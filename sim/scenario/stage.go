@@ -135,6 +135,9 @@ func (s *Stage) Judge(p spec.Property) (spec.Verdict, *spec.Violation) {
 	}
 }
 
+// over reports whether a breach or the budget has ended the run.
+func (s *Stage) over() bool { return s.Err() != nil }
+
 // Breach is the breach of the contract that ended the run, or nil.
 func (s *Stage) Breach() *upon.Breach {
 	if s.Err() == nil {

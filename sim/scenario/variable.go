@@ -50,7 +50,7 @@ func (p *parser) expectVariable(c *cursor, at upon.ID) expectation {
 	c.need("=")
 	want := c.pattern()
 	return func(s *Stage) (Check, error) {
-		if s.Err() != nil {
+		if s.over() {
 			return observed(s, false, "")
 		}
 		names := s.Trace().Names

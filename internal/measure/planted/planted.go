@@ -27,7 +27,7 @@ func All() []Fault { return broadcasts() }
 
 // Apply gives the source of the file with the fault in it.
 func (f Fault) Apply(root string) (string, error) {
-	raw, err := os.ReadFile(filepath.Join(root, f.File)) //nolint:gosec // the table names the file
+	raw, err := os.ReadFile(filepath.Join(root, f.File))
 	if err != nil {
 		return "", err
 	}
