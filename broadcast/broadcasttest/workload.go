@@ -13,8 +13,8 @@ import (
 // payloads, broadcasts from inside a delivery, and now and then a long series.
 func workload(r *rand.Rand, n int) []spec.Call {
 	count := []int{1, 1, 1, 2, 2, 2, 3, 3, 4, 6}[r.IntN(10)]
-	burst, equal, react := r.IntN(3) == 0, r.IntN(4) == 0, r.IntN(3) == 0
-	if r.IntN(30*n) == 0 {
+	burst, equal, react := r.IntN(6) < count, r.IntN(4) == 0, r.IntN(3) == 0
+	if r.IntN(20*n) == 0 {
 		count, burst = 8+r.IntN(1+400/(n*n)), true
 	}
 	calls := make([]spec.Call, count)

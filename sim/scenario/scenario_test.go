@@ -99,7 +99,7 @@ func TestABadLineGetsItsPlaceItsCauseAndAMend(t *testing.T) {
 		"":                                    `x.upon:1: no algorithm is named`,
 		"algorithm lazy\nprocesses A":         `x.upon:1: there is no algorithm "lazy". Did you mean lazy-rb?`,
 		"algorithm beb over beb\nprocesses A": `x.upon:1: beb cannot run over beb: it uses perfect links`,
-		"algorthim beb":                       `x.upon:1: a line starts with a process or a keyword, and "algorthim" is neither. Did you mean algorithm?`,
+		"algorihtn beb":                       `x.upon:1: a line starts with a process or a keyword, and "algorihtn" is neither. Did you mean algorithm?`,
 		"algorithm beb\n\nP1 crashes":         `x.upon:3: no process is named yet. Put a line such as "processes P1 P2 P3"`,
 		"algorithm beb\nprocesses a A":        `x.upon:2: "A" is named twice`,
 		"algorithm beb\nprocesses heal":       `x.upon:2: "heal" is a word of the language`,

@@ -53,7 +53,7 @@ func broadcasts() []Fault {
 		majority("takes-three-for-a-majority", "URB4", quorum, "majority: min(3, p.Majority())"),
 		majority("counts-the-origin-twice", "URB4",
 			"urb.ack.Of(id).Len() >= urb.majority", "n := urb.ack.Of(id); n.Len() >= urb.majority || n.Has(id.Origin) && n.Len()+1 >= urb.majority"),
-		majority("relays-only-from-the-origin", "RB4 URB4", "if urb.pending.Add(d.ID) {", "if p == d.ID.Origin && urb.pending.Add(d.ID) {"),
+		majority("relays-only-from-the-origin", "RB1 RB4 URB4", "if urb.pending.Add(d.ID) {", "if p == d.ID.Origin && urb.pending.Add(d.ID) {"),
 		majority("starts-again-on-a-late-copy", "RB2", "if urb.delivered.Has(d.ID) {", "if false {"),
 	}
 }
