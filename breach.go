@@ -75,11 +75,15 @@ func unhandled(o *outlet, m any) *Breach {
 	if len(kinds) > 0 {
 		taken = "its subscribers take only " + strings.Join(kinds, ", ")
 	}
+	remedy := "Subscribe to that type in the constructor, with upon.Deliver on the module that carries it. " +
+		"A T and a *T are different types."
+	if o.module != &o.module.process.net.module {
+		remedy = "A module delivers the payload that it was given, not its own envelope. If this is the payload: " + remedy
+	}
 	return &Breach{
-		Kind: Unhandled,
-		What: fmt.Sprintf("got a message of type %T from %s, but %s", m, o.module.name, taken),
-		Remedy: "Subscribe to that type in the constructor, with upon.Deliver on the module that carries it. " +
-			"A T and a *T are different types, and a module delivers the payload, not its own envelope.",
+		Kind:   Unhandled,
+		What:   fmt.Sprintf("got a message of type %T from %s, but %s", m, o.module.name, taken),
+		Remedy: remedy,
 	}
 }
 

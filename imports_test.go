@@ -28,7 +28,7 @@ var runtimes = map[string][]string{
 	"sim/oracle":   {"sim", "trace", "fd"},
 	"sim/scenario": {"sim", "trace", "check/spec"},
 	"check":        {"sim/scenario", "sim", "trace", "check/spec"},
-	"cmd/upon":     {"internal/catalog", "check", "check/spec", "sim/scenario", "sim"},
+	"cmd/upon":     {"internal/catalog", "check", "check/spec", "sim/scenario", "sim", "trace"},
 }
 
 // helpers are open to all. The first two serve the root, so they keep its rules.

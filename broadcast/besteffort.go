@@ -11,7 +11,7 @@ import "github.com/upon/upon"
 //
 //	Implements  best-effort broadcast (BEB1 to BEB3)
 //	Uses        perfect links
-//	Model       fail-silent: asynchronous, any number of crashes
+//	Model       asynchronous, any number of crashes: sim.FailSilent.WithCrashes(sim.AllButOne)
 //	Cost        n messages, one message delay
 //
 // Why it works:

@@ -10,7 +10,7 @@ import "github.com/upon/upon"
 //
 //	Implements  reliable broadcast (RB1 to RB4)
 //	Uses        best-effort broadcast
-//	Model       fail-silent: asynchronous, any number of crashes
+//	Model       asynchronous, any number of crashes: sim.FailSilent.WithCrashes(sim.AllButOne)
 //	Cost        n + n² messages; one delay without a crash, at worst O(n)
 //
 // Why it works:

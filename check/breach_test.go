@@ -103,6 +103,8 @@ func TestEachBreachHasItsOwnDiagnosis(t *testing.T) {
 		}), upon.Endless, []string{"P1 has a handler that had not returned", "(breach_test.go:", "^^^ endless step"}},
 		"a handler that blocks": {spoilt(func(b *toy) { b.on = func(upon.ID, parcel) { <-release } }),
 			upon.Endless, []string{"had not returned", "(breach_test.go:", "use When or After"}},
+		"a handler that sleeps": {spoilt(func(b *toy) { b.on = func(upon.ID, parcel) { time.Sleep(20 * time.Millisecond) } }),
+			upon.Misuse, []string{"sleeps in a handler", "(breach_test.go:", "use When or After"}},
 		"a guard that stays true": {spoilt(func(b *toy) {
 			b.on = func(upon.ID, parcel) { b.When(func() bool { return true }, func() {}) }
 		}), upon.Endless, []string{"a guard in toy that still held", "must make its condition false"}},
@@ -176,4 +178,12 @@ func TestARunThatNeverSettlesIsNoPass(t *testing.T) {
 	assert.Contains(t, flat(report.String()), "met its budget before it settled")
 	assert.Contains(t, report.Unsettled.Scenario, "P1 broadcasts m1\nsettle\n")
 	assertFits(t, report.String())
+}
+
+func TestAppendingToAReceivedSliceChangesNoMessage(t *testing.T) {
+	check.Random(t, broadcasttest.BestEffort, sim.FailSilent, spoilt(func(b *toy) {
+		b.wrap = func(m any) any { return parcel{m, make([]int, 1, 8)} }
+		upon.Deliver(b.net, func(upon.ID, []int) {})
+		b.on = func(from upon.ID, m parcel) { b.net.Send(from, append(m.Path, int(b.p.Self()))) }
+	}), check.Schedules(200))
 }

@@ -8,8 +8,9 @@
 //			})
 //	}
 //
-// A random check can miss a fault, but it does not invent one: a counterexample is
-// a run that the model allows, and that did happen. A run that meets its budget is
+// A random check can miss a fault. A counterexample is a run that the model allows,
+// and that did happen; where it shows that something never happens although timers
+// go on, "never" is as long as [sim.Patience] says. A run that meets its budget is
 // inconclusive, and that is never a pass. Seeds and budgets are counts, so the same
 // code gets the same verdict on every machine.
 package check
@@ -84,6 +85,8 @@ func RandomReport[M any](s spec.Spec[M], model sim.Model, build func(*upon.Proce
 func Scenario[M any](t *testing.T, file string, s spec.Spec[M], model sim.Model, build func(*upon.Process, upon.Network) M) {
 	t.Helper()
 	switch run, err := ScenarioReport(file, s, model, build); {
+	case err != nil && run != nil:
+		t.Errorf("\n%v\n%v", run, err)
 	case err != nil:
 		t.Error(err)
 	case run.Verdict != Holds:

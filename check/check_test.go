@@ -174,3 +174,61 @@ func TestGoTestShowsEachPropertyAsASubtest(t *testing.T) {
 		assert.Contains(t, out, want)
 	}
 }
+
+func TestWaitingIsNoAcknowledgement(t *testing.T) {
+	// Both send a fixed number of times, and then assume that the message has arrived.
+	hopeful := func(deliverAtTheEnd bool) builder {
+		return func(p *upon.Process, net upon.Network) broadcast.Broadcaster {
+			b := &hoping{p: p, net: net, Module: p.Mount("hoping", nil), last: upon.MessageID{Origin: p.Self()}, waits: deliverAtTheEnd}
+			b.Deliveries = upon.NewDeliveries(b.Module)
+			upon.Deliver(net, func(_ upon.ID, m hope) { b.spread(m) })
+			return b
+		}
+	}
+	for property, model := range map[string]sim.Model{"URB4": sim.FailStop, "BEB1": sim.FailureFree.WithLinks(sim.FairLossLinks)} {
+		report, err := check.RandomReport(broadcasttest.Uniform, model, hopeful(property == "URB4"), check.Properties(property))
+		require.NoError(t, err)
+		require.Equal(t, check.Violated, report.Verdict, property)
+		assert.Contains(t, report.String(), " times\n")
+		assert.Less(t, strings.Count(report.String(), "\n"), 90, report.String())
+	}
+}
+
+type hope struct {
+	ID   upon.MessageID
+	Body any
+}
+
+type hoping struct {
+	*upon.Module
+	*upon.Deliveries
+	p     *upon.Process
+	net   upon.Network
+	last  upon.MessageID
+	seen  upon.Seen
+	waits bool
+}
+
+func (b *hoping) OnDeliver(h upon.Handler) { b.Handle(h) }
+func (b *hoping) Broadcast(m any)          { b.spread(hope{b.last.Next(), m}) }
+
+func (b *hoping) spread(m hope) {
+	if !b.seen.Add(m.ID) {
+		return
+	}
+	var tick func(left int)
+	tick = func(left int) {
+		if left == 100 || !b.waits && left > 80 {
+			for _, q := range b.p.All() {
+				b.net.Send(q, m)
+			}
+		}
+		if b.waits == (left == 0) && (left == 0 || left == 100) {
+			b.Trigger(m.ID.Origin, m.Body)
+		}
+		if left > 0 {
+			b.After(time.Millisecond, func() { tick(left - 1) })
+		}
+	}
+	tick(100)
+}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/upon/upon"
@@ -21,12 +22,14 @@ type Run struct {
 	Script  *scenario.Script
 	Trace   trace.Trace
 	Checks  []scenario.Check
+	// Remarks are on other lines, and have no verdict.
+	Remarks []scenario.Check
 	// Breach is the breach of the contract that ended the run, if one did.
 	Breach *upon.Breach
 	// Exhausted says that the run met its budget.
 	Exhausted bool
 
-	layers bool
+	layers, stopped bool
 }
 
 func playJob(script *scenario.Script, layers bool, checks *[]scenario.Check) job {
@@ -43,7 +46,7 @@ func playJob(script *scenario.Script, layers bool, checks *[]scenario.Check) job
 }
 
 // Play plays a script and checks its expectations. Its error is for a line that
-// cannot be played. Of the options it heeds Budget, StepTimeout and Layers.
+// cannot be played, and comes with the run up to that line. Of the options it heeds Budget, StepTimeout and Layers.
 func Play(script *scenario.Script, options ...Option) (*Run, error) {
 	s, err := configure(options)
 	if err != nil {
@@ -59,15 +62,20 @@ func Play(script *scenario.Script, options ...Option) (*Run, error) {
 		run.Verdict, run.Breach, run.Trace = Violated, c.Breach, c.Trace
 		return run, nil
 	}
-	run.Trace, run.Checks, run.Breach = r.stage.Trace(), checks, r.stage.Breach()
-	for _, check := range checks {
+	run.Trace, run.Breach = r.stage.Trace(), r.stage.Breach()
+	run.Checks = slices.DeleteFunc(slices.Clone(checks), func(c scenario.Check) bool { return c.Verdict == "" })
+	run.Remarks = slices.DeleteFunc(checks, func(c scenario.Check) bool { return c.Verdict != "" })
+	for _, check := range run.Checks {
 		run.Verdict = run.Verdict.And(check.Verdict)
+	}
+	if run.stopped = failure != nil; run.stopped {
+		run.Verdict = run.Verdict.And(Inconclusive)
 	}
 	// Expectations that all hold of a run cut short are violations of safety, which stand.
 	run.Exhausted = errors.Is(r.stage.Err(), sim.ErrBudget)
 	if run.Breach != nil {
 		run.Verdict = Violated
-	} else if run.Exhausted && (len(checks) == 0 || script.Lines[len(script.Lines)-1].Op != scenario.Expect) {
+	} else if run.Exhausted && (len(run.Checks) == 0 || script.Lines[len(script.Lines)-1].Op != scenario.Expect) {
 		run.Verdict = run.Verdict.And(Inconclusive)
 	}
 	return run, failure
@@ -117,11 +125,12 @@ func (r *Run) Text(steps int) string {
 		b.WriteString(text.Paragraph("", "The run met its budget before it settled. "+busyWith(r.Trace)) + "\n")
 	}
 	counts := map[spec.Verdict]int{}
-	for _, check := range r.Checks {
+	for _, check := range slices.Concat(r.Remarks, r.Checks) {
 		counts[check.Verdict]++
 		r.writeCheck(&b, check)
 	}
 	switch total := text.Count(len(r.Checks), "expectation"); {
+	case r.stopped:
 	case len(r.Checks) == 0:
 		fmt.Fprintf(&b, "%s: the scenario expects nothing.\n", r.Verdict)
 	case r.Verdict == Violated:
@@ -134,7 +143,7 @@ func (r *Run) Text(steps int) string {
 
 func (r *Run) writeCheck(b *strings.Builder, check scenario.Check) {
 	const indent = "         "
-	label := map[spec.Verdict]string{Holds: "ok", Violated: "FAILED", Inconclusive: "UNKNOWN"}[check.Verdict]
+	label := map[spec.Verdict]string{Holds: "ok", Violated: "FAILED", Inconclusive: "UNKNOWN", "": "note"}[check.Verdict]
 	line := check.Text
 	if check.Verdict != Holds && check.Line > 0 {
 		line = fmt.Sprintf("%s:%d: %s", text.Safe(r.Script.File), check.Line, line)

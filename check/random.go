@@ -143,7 +143,11 @@ func (c *campaign) scheduleAmong(n int, stream uint64, open []spec.Property) job
 		}
 		// The stage keeps whatever ends the run.
 		_ = stage.Storm(r, len(uncued), func(k int) { request(calls[uncued[k]]) })
-		_ = stage.Calm(drawCalm(r, stage, open, n*n*len(calls)))
+		// Most runs stop once nothing is missing. A few stay, to see if something comes twice.
+		if stage.Awaited = open; r.IntN(64) > 0 {
+			stage.Patience = sim.Hasty
+		}
+		_ = stage.Calm(drawDelay(r, stage, n*n*(len(calls)+1)), r.Uint64N(1000))
 		_ = stage.Audit()
 		return failure
 	}
@@ -166,24 +170,12 @@ func (c *campaign) size(r *rand.Rand, i int) int {
 	return n
 }
 
-// drawCalm draws the bound on delays from far below the shortest timer to far above
+// drawDelay draws the bound on delays from far below the shortest timer to far above
 // it, but the less far the more work the run has, since all of it may be resent.
-func drawCalm(r *rand.Rand, stage *scenario.Stage, open []spec.Property, work int) (calm sim.Calm) {
-	timer := stage.ShortestTimer()
+func drawDelay(r *rand.Rand, stage *scenario.Stage, work int) time.Duration {
 	if bound := stage.Config().Model.MaxDelay; bound > 0 {
-		calm.Within = bound * time.Duration(r.IntN(2))
-	} else if timer > 0 {
-		percent := []int{0, 0, 0, 1, 1, 10, 10, 50, 50, 100, 100, 300, 300, 1000, 3000, 10000}[r.IntN(16)]
-		calm.Within = min(timer/100*time.Duration(min(percent, max(100, 20_000/(work+1)))), time.Hour)
+		return bound * time.Duration(r.IntN(2))
 	}
-	if calm.Within > 0 {
-		calm.Seed = r.Uint64N(1000)
-	}
-	// Most runs stop once nothing is missing. A few stay, to see if something comes twice.
-	if r.IntN(64) > 0 {
-		calm.Enough = func() bool {
-			return !slices.ContainsFunc(open, func(p spec.Property) bool { return p.Liveness && p.Judge(stage.History()) != nil })
-		}
-	}
-	return calm
+	percent := [...]int{0, 0, 0, 1, 1, 10, 10, 50, 50, 100, 100, 300, 300, 1000, 3000, 10000}[r.IntN(16)]
+	return min(stage.ShortestTimer()/100*time.Duration(min(percent, max(100, 20_000/work))), time.Hour)
 }

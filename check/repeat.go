@@ -23,11 +23,15 @@ func (r *runner) repeat(schedule int, j job) string {
 			}
 			continue
 		}
-		return fmt.Sprintf("The same moves gave two different runs. In the step \"%s\", the process once %s, and once %s. "+
+		how := "the process set different timers, or left different state"
+		if once, again := deed(first.Names, first.Events, i), deed(first.Names, second, i); once != again {
+			how = fmt.Sprintf("the process once %s, and once %s", once, again)
+		}
+		return fmt.Sprintf("The same moves gave two different runs. In the step \"%s\", %s. "+
 			"The verdict is sound, for it rests on runs that did happen, but a failure may not repeat. "+
 			"The usual cause is a range over a Go map: use upon.Map, upon.Set or upon.Group, or sort the keys. "+
 			"The others are math/rand, time.Now, a goroutine and a global variable: use Process.Choose and Process.Now.",
-			first.Names.Say(second[cause]), deed(first.Names, first.Events, i), deed(first.Names, second, i))
+			first.Names.Say(second[cause]), how)
 	}
 	return ""
 }
@@ -39,11 +43,8 @@ func alike(names trace.Names, a, b trace.Event) bool {
 }
 
 func deed(names trace.Names, events []trace.Event, i int) string {
-	if i >= len(events) {
+	if i >= len(events) || !events[i].Kind.IsEffect() {
 		return "does no more"
-	}
-	if !events[i].Kind.IsEffect() {
-		return fmt.Sprintf("leaves things so that \"%s\" comes next", names.Say(events[i]))
 	}
 	return names.Say(events[i])
 }

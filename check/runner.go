@@ -76,7 +76,7 @@ type hang struct {
 // counts ticks rather than reading a clock, so that a pause of the whole program, by
 // a debugger or a laptop's lid, does not count.
 func (r *runner) supervise(work func()) *hang {
-	const ticks = 50
+	const ticks, slow = 50, 2000 // in a timeout; steps in a tick
 	ended, id := make(chan *upon.Breach, 1), make(chan []byte, 1)
 	var panicked any
 	go func() {
@@ -107,19 +107,37 @@ func (r *runner) supervise(work func()) *hang {
 			return r.abandon(breach)
 		case <-ticker.C:
 		}
-		if steps := r.steps.Load(); steps != last {
-			last, still = steps, 0
-		} else if still >= ticks {
-			if where, inStep := source.Blame(stackOf(header)); inStep && r.steps.Load() == last {
-				return r.abandon(&upon.Breach{
-					Kind: upon.Endless, Where: where,
-					What: fmt.Sprintf("has a handler that had not returned after %v", r.settings.timeout),
-					Remedy: "A handler must return, and nothing arrives while it runs: it cannot loop, sleep or block " +
-						"until something happens. To wait, use When or After.",
-				})
-			}
+		steps := r.steps.Load()
+		if steps != last {
 			still = 0
 		}
+		if steps-last < slow {
+			if breach := r.inspect(header, still >= ticks); breach != nil && r.steps.Load() == steps {
+				return r.abandon(breach)
+			}
+		}
+		last = steps
+	}
+}
+
+// inspect looks at the stack of a goroutine that is making little progress, or none.
+func (r *runner) inspect(header []byte, stuck bool) *upon.Breach {
+	stack := stackOf(header)
+	where, inStep := source.Blame(stack)
+	breach := &upon.Breach{
+		Kind: upon.Endless, Where: where,
+		What: fmt.Sprintf("has a handler that had not returned after %v", r.settings.timeout),
+		Remedy: "A handler must return, and nothing arrives while it runs: it cannot loop, sleep or block " +
+			"until something happens. To wait, use When or After.",
+	}
+	switch {
+	case inStep && stuck:
+		return breach
+	case inStep && stack[0].Function == "time.Sleep" && r.stopAt == 0:
+		breach.Kind, breach.What = upon.Misuse, "sleeps in a handler, where no simulated time passes"
+		return breach
+	default:
+		return nil
 	}
 }
 
@@ -157,8 +175,12 @@ var framePattern = regexp.MustCompile(`(?m)^(.+)\([^()]*\)\n\t(.+):(\d+)`)
 
 // stackOf gives the stack of another goroutine, which only a dump of all can show.
 func stackOf(header []byte) []source.Frame {
-	dump := make([]byte, 16<<20)
-	dump = slices.Concat([]byte("\n"), dump[:runtime.Stack(dump, true)])
+	var dump []byte
+	for size := 64 << 10; len(dump) == cap(dump); size *= 4 {
+		dump = make([]byte, size)
+		dump = dump[:runtime.Stack(dump, true)]
+	}
+	dump = slices.Concat([]byte("\n"), dump)
 	_, dump, _ = bytes.Cut(dump, header)
 	dump, _, _ = bytes.Cut(dump, []byte("\n\n"))
 	var stack []source.Frame

@@ -6,6 +6,7 @@ import (
 
 	"github.com/upon/upon"
 	"github.com/upon/upon/check/spec"
+	"github.com/upon/upon/sim"
 	"github.com/upon/upon/sim/scenario"
 	"github.com/upon/upon/trace"
 )
@@ -101,7 +102,11 @@ func (c *campaign) counterexample(f finding, schedule int) *Counterexample {
 			}
 		}
 	}
-	return best.conclude()
+	// The shrinker is less patient than the check. If that misled it, the run is shown whole.
+	if shrunk := best.conclude(); shrunk.Replays || f.finite() {
+		return shrunk
+	}
+	return c.runner.shrink(f, schedule, 0).conclude()
 }
 
 // shrink goes on until no line or process can be taken out, or the work is used up.
@@ -172,6 +177,10 @@ func (s *shrinker) improvise(script *scenario.Script) finding {
 	}
 	stage, _ := s.runner.run(s.schedule, func(stage *scenario.Stage, start opener) error {
 		start(config)
+		stage.Patience = sim.Usual // conclude is thorough
+		if p := s.best.property; p != nil && p.Liveness {
+			stage.Awaited = []spec.Property{*p}
+		}
 		script.Improvise(stage)
 		return nil
 	})
@@ -229,8 +238,9 @@ func (s *shrinker) simplify() {
 func (s *shrinker) conclude() *Counterexample {
 	const mostSpelled = 40
 	for _, tidy := range []func(*scenario.Script) *scenario.Script{distinctValues, orderedValues, orderedProcesses} {
-		s.work = 1
-		s.try(tidy(s.script), true)
+		if s.work != 0 { // some was given, whether or not any is left
+			s.consider(s.improvise(tidy(s.script)), true)
+		}
 	}
 	// A long tail of steps that would come by themselves is better left to "settle".
 	for k := 0; s.best.finite() && len(s.script.Lines) > mostSpelled && k < mostSpelled; k++ {

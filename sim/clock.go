@@ -19,7 +19,7 @@ func (w *World) Now() time.Duration { return w.now }
 func (w *World) setAlarm(p *process) {
 	alarm := never
 	if t, ok := p.host.NextTimer(); ok && t.Due < never {
-		alarm = t.Due - p.skew
+		alarm = max(t.Due-p.skew, w.now)
 		if t.Delay > 0 && (w.shortest == 0 || t.Delay < w.shortest) {
 			w.shortest = t.Delay
 		}
@@ -46,7 +46,13 @@ func (w *World) fire(p *process, auto bool) {
 	t, _ := p.host.NextTimer()
 	p.skew = max(p.skew, t.Due-w.now)
 	p.timeouts++
-	if w.begin(trace.Event{Kind: trace.Timeout, Auto: auto, At: p.id, Name: t.Module.Name()}) {
+	if !w.count() {
+		return
+	}
+	if w.config.Trace {
+		w.record(trace.Timeout, p.id, 0, 0, t.Module.Name(), t.Delay).Auto = auto
+	}
+	if w.enter(p.id) {
 		w.end(p, p.host.Timeout())
 	}
 }

@@ -147,9 +147,9 @@ func (w *World) Receive(number int) error {
 }
 
 func (w *World) receive(m *Message, auto bool) {
-	p, from, value := &w.processes[m.To], m.From, m.Value
-	if m.watch != nil && m.watch.changed() {
-		w.err = w.changed(m.watch, nobody)
+	p, from, value, watch := &w.processes[m.To], m.From, m.Value, m.watch
+	if watch != nil && watch.changed() {
+		w.err = w.changed(watch, nobody)
 	}
 	if !w.count() {
 		return
@@ -160,7 +160,7 @@ func (w *World) receive(m *Message, auto bool) {
 	if w.enter(m.To) {
 		w.network.remove(m)
 		p.received++
-		w.end(p, p.host.Receive(from, value))
+		w.end(p, p.host.Receive(from, watch.asReceived(value)))
 	}
 }
 

@@ -34,7 +34,7 @@ type process struct {
 
 func (p *process) Send(to upon.ID, m any) {
 	w := p.world
-	watch := w.watcher.admit(p.id, m)
+	watch := w.watcher.admit(p.id, m, &w.config)
 	p.sent++
 	number := w.network.add(p.id, to, m, w.now, watch)
 	if w.config.Trace {

@@ -3,7 +3,6 @@ package sim
 import (
 	"time"
 
-	"github.com/upon/upon/internal/source"
 	"github.com/upon/upon/trace"
 )
 
@@ -16,19 +15,11 @@ type Calm struct {
 	// Progress counts what there has been to see. By default it counts the
 	// indications of the top modules.
 	Progress func() int
-	// Enough, if set, is asked after a short lull whether the run may stop there.
-	// That saves waiting for what is known to have happened already.
-	Enough func() bool
+	// Missing, if set, reports whether something that must happen has yet to. It
+	// matters only to a run whose timers never stop, as does Patience.
+	Missing  func() bool
+	Patience Patience
 }
-
-// How long a run whose timers never stop must have shown nothing new, in periods of
-// each timer. The long lull is cut to the fair one once it has cost lullBudget.
-const (
-	shortLull  = 8
-	fairLull   = 32
-	longLull   = 500
-	lullBudget = 20_000
-)
 
 // Settle is [World.SettleWith] the zero Calm.
 func (w *World) Settle() error { return w.SettleWith(Calm{}) }
@@ -49,7 +40,7 @@ func (w *World) SettleWith(calm Calm) error {
 		start.Value = Calm{Within: calm.Within, Seed: calm.Seed}
 	}
 	w.move(start)
-	lull := lull{world: w, calm: calm, until: w.now}
+	lull := lull{world: w, calm: calm, until: w.now, start: w.now}
 	for w.err == nil {
 		if w.detectors.stale {
 			w.announce()
@@ -65,8 +56,9 @@ func (w *World) SettleWith(calm Calm) error {
 			w.receive(m, true)
 		case p == nil:
 			return w.finish("")
+		case lull.leap():
 		case lull.over(p.alarm):
-			return w.finish("timers go on, but bring nothing new")
+			return w.finish(lull.reason())
 		default:
 			w.now = max(w.now, p.alarm)
 			w.fire(p, true)
@@ -115,83 +107,3 @@ func (w *World) Fair() bool {
 
 // ShortestTimer is the shortest delay that a timer has been seen to have, or zero.
 func (w *World) ShortestTimer() time.Duration { return w.shortest }
-
-// lull decides when a run has settled although its timers go on.
-type lull struct {
-	world *World
-	calm  Calm
-
-	progress int
-	began    int                  // what the run had spent at the last progress
-	kinds    map[uintptr]sighting // the timers seen since then, by their handlers
-	until    time.Duration        // no need to look again before this time,
-	grace    int                  // or before this many timeouts
-}
-
-type sighting struct{ at, period time.Duration }
-
-// over is asked before each timeout, but looks at all the timers only now and then.
-func (l *lull) over(next time.Duration) bool {
-	if l.grace--; l.grace >= 0 && next <= l.until {
-		return false
-	}
-	if progress := l.count(); progress != l.progress || l.kinds == nil {
-		l.progress, l.began, l.kinds = progress, l.world.Spent(), map[uintptr]sighting{}
-	}
-	if l.calm.Enough != nil {
-		if l.awaits(shortLull, false) {
-			return false
-		}
-		if l.calm.Enough() {
-			return true
-		}
-		l.calm.Enough = nil
-	}
-	if l.world.Spent()-l.began < lullBudget {
-		return !l.awaits(longLull, true)
-	}
-	return !l.awaits(fairLull, false)
-}
-
-func (l *lull) count() int {
-	if l.calm.Progress != nil {
-		return l.calm.Progress()
-	}
-	count := 0
-	for i := range l.world.processes {
-		count += l.world.processes[i].host.Progress()
-	}
-	return count
-}
-
-// awaits reports whether some timer falls due within so many periods of when its
-// kind was first seen. If the period may grow, a timer that backs off is followed.
-func (l *lull) awaits(periods time.Duration, mayGrow bool) bool {
-	w := l.world
-	l.until, l.grace = -1, 64
-	for i := range w.processes {
-		p := &w.processes[i]
-		if p.alarm == never {
-			continue
-		}
-		for t := range p.host.Timers() {
-			l.grace += 2
-			if t.Due >= never {
-				continue
-			}
-			kind, period := source.Code(t.Handler), max(t.Delay, l.calm.Within)
-			seen, ok := l.kinds[kind]
-			if !ok || seen.at == w.now && seen.period < period {
-				seen = sighting{w.now, period}
-				l.kinds[kind] = seen
-			}
-			if !mayGrow {
-				period = seen.period
-			}
-			if due := t.Due - p.skew; (due-seen.at)/periods <= period {
-				l.until = max(l.until, due)
-			}
-		}
-	}
-	return l.until >= 0
-}

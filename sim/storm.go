@@ -199,8 +199,24 @@ func (s *storm) fire() {
 	if p.alarm == never {
 		p = w.nextAlarm()
 	}
-	if t, _ := p.host.NextTimer(); p.timeouts < 3 || t.Delay <= 64*w.shortest {
+	times := 1
+	if last := &w.processes[w.last.at]; s.stall > 0 && last.alarm != never && s.chance(certain/2) {
+		p, times, s.stall = last, s.stall, 0
+	}
+	// A stall is for an algorithm that counts on something to arrive within so many
+	// timeouts. It ends at an indication, which a crash may then follow.
+	for i := 0; i < times && w.err == nil && p.alarm != never && (i == 0 || !w.last.indicated); i++ {
+		if t, _ := p.host.NextTimer(); p.timeouts >= 3 && t.Delay > 64*w.shortest {
+			break
+		}
 		_ = w.Timeout(p.id)
+	}
+	if times > 1 && w.config.Model.Links == FairLossLinks && s.chance(3*certain/4) {
+		for m := range w.network.from(0) {
+			if m.From == p.id {
+				w.lose(m, false)
+			}
+		}
 	}
 }
 

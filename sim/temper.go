@@ -18,6 +18,7 @@ type temper struct {
 	weights           [moveKinds]int
 	length, crashes   int // left
 	aim, loss, repeat int
+	stall             int // timeouts in a row, once
 
 	// In a siege:
 	doomed  upon.Group
@@ -46,6 +47,7 @@ func (s *storm) drawTemper() {
 	if model.Links == FairLossLinks || model.Omissions {
 		s.loss, s.repeat = s.pick(0, 64, 256, 640), s.pick(0, 64, 256)
 	}
+	s.stall = s.pick(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 8, 8, 40, 300)
 	if model.Partitions {
 		s.weights[toSplit] = s.pick(0, 16, 64)
 	}

@@ -7,9 +7,7 @@ import (
 	"github.com/upon/upon/internal/value"
 )
 
-// watcher holds modules to the rule that a message never changes once sent. The
-// simulator passes messages by reference, so a change would reach other processes
-// at once, as it could over no wire.
+// watcher holds modules to the rule that a message never changes once sent.
 type watcher struct {
 	inspector value.Inspector
 	latest    any    // the last message of this step: a loop of sends is examined once
@@ -17,20 +15,23 @@ type watcher struct {
 	watched   []*watch
 }
 
-// watch pairs a message that could change with a copy of it. Most messages hold no
-// reference, and have a nil watch.
+// watch pairs a message that could change with the copy that its receivers share, so
+// that a change to either shows. The copy has no spare capacity: to append to one of
+// its slices is no change. Most messages hold no reference, and have a nil watch.
 type watch struct {
 	from          upon.ID
 	message, copy any
+	pristine      any // a copy that nobody gets if the run is vigilant, or else the same
 }
 
 // Every message is examined when it is received, and the first few also later on.
 const (
 	mostAudited  = 10_000
+	mostUntraced = 64
 	mostVigilant = 200
 )
 
-func (w *watcher) admit(from upon.ID, m any) *watch {
+func (w *watcher) admit(from upon.ID, m any, c *Config) *watch {
 	if m != nil && value.Identical(m, w.latest) {
 		return w.watch
 	}
@@ -40,8 +41,10 @@ func (w *watcher) admit(from upon.ID, m any) *watch {
 		if flaw != nil {
 			panic(uncarriable("sent a message", flaw))
 		}
-		w.watch = &watch{from, m, copied}
-		if len(w.watched) < mostAudited {
+		if w.watch = (&watch{from, m, copied, copied}); c.Vigilant {
+			w.watch.pristine, _ = value.Copy(m)
+		}
+		if len(w.watched) < mostUntraced || c.Trace && len(w.watched) < mostAudited {
 			w.watched = append(w.watched, w.watch)
 		}
 	}
@@ -49,6 +52,13 @@ func (w *watcher) admit(from upon.ID, m any) *watch {
 }
 
 func (w *watch) asSent(m any) any {
+	if w == nil {
+		return m
+	}
+	return w.pristine
+}
+
+func (w *watch) asReceived(m any) any {
 	if w == nil {
 		return m
 	}
@@ -90,7 +100,10 @@ func (w *World) suspectOfChange(culprit upon.ID) {
 }
 
 func (w *World) changed(watch *watch, culprit upon.ID) *upon.Breach {
-	was, is := w.config.Names.Show(watch.copy), w.config.Names.Show(watch.message)
+	was, is := w.config.Names.Show(watch.pristine), w.config.Names.Show(watch.message)
+	if was == is {
+		is = w.config.Names.Show(watch.copy)
+	}
 	b := &upon.Breach{
 		Kind: upon.Changed, Process: culprit,
 		Remedy: "A slice, map or pointer in a message is shared by its sender and all its receivers. " +
@@ -99,7 +112,7 @@ func (w *World) changed(watch *watch, culprit upon.ID) *upon.Breach {
 	}
 	switch culprit {
 	case nobody:
-		b.Process, b.What = watch.from, fmt.Sprintf("sent %s, which has since become %s", was, is)
+		b.Process, b.What = watch.from, fmt.Sprintf("sent a message that has since been changed: its copies now read %s and %s", was, is)
 	case watch.from:
 		b.What = fmt.Sprintf("changed a message after sending it: %s became %s", was, is)
 	default:

@@ -120,7 +120,7 @@ func (d *describer) describeKnown(v reflect.Value) (Value, bool) {
 	}
 	seq := all.Call(nil)[0]
 	if seq.Type().CanSeq2() {
-		m := d.emptyMap(seq.Type().In(0).In(1))
+		m := d.emptyMap(seq.Type().In(0).In(0), seq.Type().In(0).In(1))
 		for key, element := range seq.Seq2() {
 			m.Keys, m.Items = append(m.Keys, d.describe(key)), append(m.Items, d.describe(element))
 		}
@@ -133,21 +133,21 @@ func (d *describer) describeKnown(v reflect.Value) (Value, bool) {
 	return set, true
 }
 
-func (d *describer) emptyMap(element reflect.Type) Value {
+func (d *describer) emptyMap(key, element reflect.Type) Value {
 	zero := Value{Shape: Map}
 	if k := element.Kind(); k != reflect.Map && k != reflect.Struct && k != reflect.Array || len(d.inside) < 8 {
 		d.inside = append(d.inside, 0) // bounds the descent into a recursive type
 		zero = d.describe(reflect.Zero(element))
 		d.inside = d.inside[:len(d.inside)-1]
 	}
-	return Value{Shape: Map, Zero: &zero}
+	return Value{Shape: Map, Zero: &zero, ByProcess: key == reflect.TypeFor[upon.ID]()}
 }
 
 // describeMap shows a map[T]struct{}, and a map[T]bool of nothing but true, as
 // the sets that they stand for.
 func (d *describer) describeMap(v reflect.Value) Value {
 	element := v.Type().Elem()
-	m := d.emptyMap(element)
+	m := d.emptyMap(v.Type().Key(), element)
 	keys := v.MapKeys()
 	slices.SortFunc(keys, value.Compare)
 	isSet := element.Size() == 0 || element.Kind() == reflect.Bool

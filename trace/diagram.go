@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,9 +19,13 @@ type Drawing struct {
 	// Layers adds the indications that pass between the modules of a process.
 	Layers bool
 	// Steps is the most steps drawn, 80 if zero. A longer run loses first the steps
-	// that had no effect, and then its middle.
+	// that had no effect, and then its middle. Rounds of timers that show nothing are
+	// folded in any case, unless it is AllSteps.
 	Steps int
 }
+
+// AllSteps is the [Drawing.Steps] that leaves nothing out.
+const AllSteps = math.MaxInt
 
 // Legend explains the symbols of a diagram.
 const Legend = "Time runs down.   o step   --> message   --x lost   * indication   X crash"
@@ -51,85 +56,6 @@ func (t *Trace) Diagram(d Drawing) string {
 	}
 	c.gap(hidden)
 	return c.out.String()
-}
-
-// span is a cause with its effects, or several losses of one message.
-type span struct {
-	first, end int // in Events
-	number     int // in the margin; 0 for none
-	hidden     bool
-}
-
-// steps splits the trace, and hides as many steps as it must.
-func (t *Trace) steps(d Drawing) []span {
-	var steps []span
-	for i, number := 0, 0; i < len(t.Events); {
-		s := span{first: i, end: i + 1}
-		if t.Events[i].Kind == Lose {
-			s.end = i + together(t.Events[i:])
-		}
-		for s.end < len(t.Events) && t.Events[s.end].Kind.IsEffect() {
-			s.end++
-		}
-		kind := t.Events[i].Kind
-		if i = s.end; kind == Start && t.weight(s, d) == idle {
-			continue
-		}
-		if kind != Settle && kind != Settled && kind != Lose {
-			number++
-			s.number = number
-		}
-		steps = append(steps, s)
-	}
-	most := cmp.Or(d.Steps, 80)
-	excess := len(steps) - most
-	for _, limit := range []int{idle, busy, notable} {
-		// From the end for steps that show nothing; from the middle for the others.
-		var candidates []int
-		for i, s := range steps {
-			if excess > 0 && !s.hidden && t.weight(s, d) <= limit {
-				candidates = append(candidates, i)
-			}
-		}
-		count := max(0, min(excess, len(candidates)))
-		start := len(candidates) - count
-		if limit == notable {
-			start /= 2
-		}
-		for _, i := range candidates[start : start+count] {
-			steps[i].hidden = true
-		}
-		excess -= count
-	}
-	return steps
-}
-
-// How much a step is worth drawing.
-const (
-	idle    = iota // nobody chose it, and it did nothing
-	busy           // nobody chose it, and it only sent
-	notable        // it was chosen, or the application saw it
-	vital
-)
-
-func (t *Trace) weight(s span, d Drawing) int {
-	weight := idle
-	if e := t.Events[s.first]; e.Kind == Settle || e.Kind == Settled {
-		return vital
-	} else if !e.Auto && e.Kind != Start {
-		weight = notable
-	}
-	for i := s.first; i < s.end; i++ {
-		switch kind := t.Events[i].Kind; {
-		case d.Marks[i] != "":
-			return vital
-		case kind == Indicate:
-			weight = notable
-		case kind == Send, kind == Trigger && d.Layers:
-			weight = max(weight, busy)
-		}
-	}
-	return weight
 }
 
 type canvas struct {
@@ -209,7 +135,7 @@ func (c *canvas) step(s span) {
 		}
 	case Crash:
 		c.put(art, cause.At, 'X')
-	case Settle, Settled, Partition, Heal:
+	case Settle, Leap, Settled, Partition, Heal:
 		for i := range art[:len(art)-c.width+1] {
 			if art[i] == ' ' {
 				art[i] = '~'

@@ -24,7 +24,9 @@ func (n Names) Say(e Event) string {
 	case Receive:
 		return fmt.Sprintf("%s receives %s from %s", at, n.Show(e.Value), peer)
 	case Timeout:
-		return fmt.Sprintf("%s times out in %s", at, text.Safe(e.Name))
+		return fmt.Sprintf("%s times out in %s, after %v", at, text.Safe(e.Name), e.Value)
+	case Leap:
+		return fmt.Sprintf("every clock leaps %v ahead", e.Value)
 	case Detect:
 		return at + " detects the crash of " + peer
 	case Suspect:
@@ -113,9 +115,13 @@ func (n Names) sayTogether(events []Event) string {
 		}
 	}
 	slices.Sort(to)
+	to = slices.Compact(to)
 	whom := text.Clip(text.List(n.List(to), "and"), valueWidth)
-	if len(to) == len(n) && len(slices.Compact(to)) == len(n) {
+	if len(to) == len(n) && len(n) > 1 {
 		whom = "all"
+	}
+	if len(to) < len(events) {
+		whom += fmt.Sprintf(" (%d copies)", len(events))
 	}
 	if first.Kind == Send {
 		return fmt.Sprintf("sends %s to %s", n.Show(first.Value), whom)

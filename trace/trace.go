@@ -18,7 +18,7 @@ const (
 	Start     Kind = iota // At builds its stack
 	Request               // At's application makes the request Name, with Peer and Value
 	Receive               // At receives Message, which is Value, from Peer
-	Timeout               // a timer of At's module Name fires
+	Timeout               // a timer of At's module Name fires, after its delay Value
 	Detect                // At is told that Peer has crashed
 	Suspect               // At is told to suspect Peer
 	Restore               // At is told to stop suspecting Peer
@@ -31,7 +31,8 @@ const (
 	Partition             // the network splits into Value, a [][]upon.ID
 	Heal                  // the network is whole again
 	Settle                // faults stop, and the run goes on by itself
-	Settled               // and has nothing more to show
+	Leap                  // every clock jumps ahead by Value
+	Settled               // the run has nothing more to show
 )
 
 // The effects, which belong to the step before them.

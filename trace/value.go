@@ -27,8 +27,9 @@ type Value struct {
 	Keys  []Value // a map's keys, or the names of a record's fields
 	Zero  *Value  // what a map gives for a key that it lacks
 
-	IsString bool // the atom is a Go string
-	Boxed    bool // it was held as an any, as payloads are
+	IsString  bool // the atom is a Go string
+	ByProcess bool // the map's keys are processes
+	Boxed     bool // it was held as an any, as payloads are
 }
 
 func (v Value) String() string {

@@ -161,6 +161,11 @@ func often(count int) string {
 // lack words the failure of correct processes to deliver m.
 func lack(h *spec.History, m *spec.Message, lacking upon.Group) string {
 	for id := range lacking.All() {
+		for _, other := range Messages.Of(h) {
+			if other.Payload == m.Payload && other.Sent == 0 && other.From != m.From && other.Delivered[id] > 0 {
+				return h.Violation("%v, which is correct, delivered it with the wrong sender, %v", id, other.From).What
+			}
+		}
 		if count := m.Delivered[id]; count > 0 {
 			return fmt.Sprintf("%s, which is correct, delivered it only %s (equal payloads are different messages)",
 				h.Names.Of(id), text.Times(count))

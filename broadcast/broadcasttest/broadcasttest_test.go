@@ -46,7 +46,8 @@ func naive(events []trace.Event, n upon.ID) map[string]bool {
 			note(correct(q) && atQ < min(atP, max(sent, 1)) && correct(p), "RB4")
 			for end := range len(events) + 1 {
 				sent, atP = count(events[:end], trace.Request, s, 0, m), count(events[:end], trace.Indicate, p, s, m)
-				note(atP > max(sent, 1), "BEB2", "RB2")
+				last := end > 0 && count(events[end-1:end], trace.Indicate, p, s, m) > 0
+				note(last && sent > 0 && atP > sent, "BEB2", "RB2")
 				note(atP > 0 && sent == 0, "BEB3", "RB3")
 			}
 		}

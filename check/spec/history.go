@@ -18,7 +18,8 @@ const (
 type History struct {
 	Names  trace.Names
 	Events []Event // in the order in which they happened
-	// Correct are the processes that are up at the end, and have never omitted.
+	// Correct are the processes that have never crashed or omitted. One that has
+	// recovered is faulty, since it cannot know what its application last heard.
 	Correct upon.Group
 
 	ledger ledger
@@ -37,7 +38,7 @@ type Event struct {
 // Read makes h the history of a trace, reusing its memory.
 func (h *History) Read(t trace.Trace) {
 	h.Names, h.Events, h.ledger.valid = t.Names, h.Events[:0], false
-	var down, omitting upon.Group
+	var faulty upon.Group
 	for i := range t.Events {
 		switch e := &t.Events[i]; e.Kind {
 		case trace.Request, trace.React:
@@ -46,18 +47,17 @@ func (h *History) Read(t trace.Trace) {
 		case trace.Indicate:
 			h.Events = append(h.Events, Event{At: e.At, Verb: Form(e.Name).Verb(), Peer: e.Peer, Value: e.Value, index: i})
 		case trace.Crash:
-			down.Add(e.At)
+			faulty.Add(e.At)
 			h.Events = append(h.Events, Event{At: e.At, Verb: Crashes, index: i})
 		case trace.Recover:
-			down.Remove(e.At)
 			h.Events = append(h.Events, Event{At: e.At, Verb: Recovers, index: i})
 		case trace.Omit:
-			omitting.Add(e.At)
+			faulty.Add(e.At)
 		}
 	}
 	h.Correct = upon.Group{}
 	for id := range upon.ID(h.N()) {
-		if !down.Has(id) && !omitting.Has(id) {
+		if !faulty.Has(id) {
 			h.Correct.Add(id)
 		}
 	}

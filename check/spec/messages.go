@@ -49,9 +49,9 @@ type identity struct {
 
 // excess is the first delivery of its sort for which no sending accounts.
 type excess struct {
-	delivery *Event
-	message  int
-	sent     int // by then
+	delivery    *Event
+	message     int
+	sent, times int // by then
 }
 
 // Of gives the messages of a history, in the order of their first appearance. The
@@ -92,10 +92,10 @@ func (l *ledger) count(e *Event, at int) {
 	}
 	m.Delivered[e.At]++
 	if m.Sent == 0 && l.created.delivery == nil {
-		l.created = excess{e, at, 0}
+		l.created = excess{e, at, 0, 1}
 	}
-	if m.Delivered[e.At] > max(m.Sent, 1) && l.duplicated.delivery == nil {
-		l.duplicated = excess{e, at, m.Sent}
+	if m.Sent > 0 && m.Delivered[e.At] > m.Sent && l.duplicated.delivery == nil {
+		l.duplicated = excess{e, at, m.Sent, m.Delivered[e.At]}
 	}
 }
 
@@ -166,11 +166,7 @@ func (k Messages) NoDuplication(code, statement string) Property {
 			return nil
 		}
 		e, m := extra.delivery, &messages[extra.message]
-		v := h.Violation("%v delivered %v from %v %s", e.At, m, m.From, text.Times(max(extra.sent, 1)+1))
-		if extra.sent > 0 {
-			v.What += h.Violation(", though %v had %s it only %s", m.From, k.Sent, text.Times(extra.sent)).What
-		}
-		v.What += "."
-		return v.At(*e, "once too often")
+		return h.Violation("%v delivered %v from %v %s, though %v had %s it only %s.", e.At, m, m.From,
+			text.Times(extra.times), m.From, k.Sent, text.Times(extra.sent)).At(*e, "once too often")
 	}}
 }

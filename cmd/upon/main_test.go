@@ -83,9 +83,11 @@ func TestPlayExitsByItsExpectations(t *testing.T) {
 		exit int
 		says string
 	}{
-		"P1 broadcasts m\nsettle\nexpect P2 delivered m": {exitHolds, "1 of 1 expectation met"},
-		"P1 broadcasts m\nexpect P2 delivered m":         {exitViolated, "stdin:4: expect P2 delivered m"},
-		"P1 broadcasts m\nexpect holds agreement":        {exitInconclusive, `"settle"`},
+		"P1 broadcasts m\nsettle\nexpect P2 delivered m":              {exitHolds, "1 of 1 expectation met"},
+		"P1 broadcasts m\nexpect P2 delivered m":                      {exitViolated, "stdin:4: expect P2 delivered m"},
+		"P1 broadcasts m\nexpect holds agreement":                     {exitInconclusive, `"settle"`},
+		"expect P2 delivered m\nP2 receives m from P1":                {exitUsage, "FAILED   stdin:3"},
+		"P2 broadcasts a when it delivers M\nP1 broadcasts m\nsettle": {exitHolds, "this request was never made"},
 		"P1 shouts m":             {exitUsage, "stdin:3: "},
 		"model fail-silent":       {exitUsage, "stdin:3: the algorithm asked for oracle.Perfect"},
 		`P1 broadcasts "\x1b[2J"`: {exitHolds, `\x1b[2J`},

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"math"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -12,6 +11,7 @@ import (
 	"github.com/upon/upon/check/spec"
 	"github.com/upon/upon/internal/catalog"
 	"github.com/upon/upon/sim/scenario"
+	"github.com/upon/upon/trace"
 )
 
 type played struct {
@@ -42,7 +42,7 @@ func addAllSteps(cmd *cobra.Command) func() int {
 	all := cmd.Flags().Bool("all-steps", false, "draw every step of a long run")
 	return func() int {
 		if *all {
-			return math.MaxInt
+			return trace.AllSteps
 		}
 		return 0
 	}
@@ -75,6 +75,9 @@ line does, even one that expects a violation. A FILE of - is the standard input.
 		}
 		run, err := check.Play(script, options...)
 		if err != nil {
+			if run != nil && !a.json { // what went before may explain the line
+				err = errors.Join(a.finish(cmd, run.Verdict, nil, func() string { return run.Text(steps()) }), err)
+			}
 			return err
 		}
 		if err := mismatch(run.Breach); err != nil {

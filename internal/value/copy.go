@@ -268,7 +268,7 @@ func detachMap(v reflect.Value, depth int) *Flaw {
 // Unlike reflect.DeepEqual, it takes a NaN to equal itself.
 func Unchanged(m, copied any) bool { return unchanged(reflect.ValueOf(m), reflect.ValueOf(copied)) }
 
-// unchanged follows the copy, which is finite whatever has become of m.
+// unchanged follows the two together, so it ends unless both have become cycles.
 func unchanged(m, c reflect.Value) bool {
 	if !m.IsValid() || !c.IsValid() {
 		return m.IsValid() == c.IsValid()
@@ -292,6 +292,10 @@ func unchanged(m, c reflect.Value) bool {
 		return true
 	case reflect.Slice, reflect.Array:
 		same := m.Len() == c.Len()
+		if element := c.Type().Elem(); same && c.Kind() == reflect.Slice && element.Kind() <= reflect.Float64 {
+			size := c.Len() * int(element.Size()) // numbers, such as those of a clock, are compared at once
+			return unsafe.String((*byte)(m.UnsafePointer()), size) == unsafe.String((*byte)(c.UnsafePointer()), size)
+		}
 		for i := 0; same && i < c.Len(); i++ {
 			same = unchanged(m.Index(i), c.Index(i))
 		}

@@ -15,7 +15,7 @@ import (
 type Check struct {
 	Line    int
 	Text    string
-	Verdict spec.Verdict
+	Verdict spec.Verdict // empty for a mere remark on a line that is no expectation
 	// Found says what was so instead, or how a property is violated.
 	Found string
 	// Property and Violation are set if the line found a property violated, whether
@@ -47,15 +47,16 @@ func (s *Stack) Expect(verdict spec.Verdict, p spec.Property) Line {
 	if found, _ := s.Property(name); found.Code != p.Code {
 		name = p.Code
 	}
-	return Line{Op: Expect, source: fmt.Sprintf("expect %s %s", verdict, name), expect: expectVerdict(p, verdict)}
+	return Line{Op: Expect, source: fmt.Sprintf("expect %s %s", verdict, name), expect: expectVerdict(p, verdict), property: &p}
 }
 
-func (p *parser) expectation(c *cursor) expectation {
+func (p *parser) expectation(c *cursor, l *Line) expectation {
 	stack := p.script.Stack
 	c.usage = "expect holds RB4, or: expect P2 rb.from[P1] = {m}"
 	if want := spec.Verdict(c.keyword()); c.accept("holds") || c.accept("violated") {
 		property, err := stack.Property(c.word("a property"))
 		c.failWith(err)
+		l.property = &property
 		return expectVerdict(property, want)
 	}
 	if c.seesNumber() && p.find(c.keyword()) < 0 {

@@ -3,6 +3,7 @@ package scenario
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -35,7 +36,12 @@ func Parse(file string, r io.Reader, find func(algorithm string) (*Stack, error)
 			continue
 		}
 		l := p.line(c)
-		l.Number = i + 1
+		if l.Number = i + 1; l.Op.repeats() && c.seesNumber() {
+			if l.Times = int(c.number(MaxLines)); l.Times == 0 {
+				c.fail("Delete the line.", "a move is made at least once")
+			}
+			c.need("times")
+		}
 		p.script.Lines = append(p.script.Lines, l)
 		if c.end(); c.err != nil {
 			faults = append(faults, &Error{file, i + 1, c.err})
@@ -185,7 +191,8 @@ func (p *parser) line(c *cursor) (l Line) {
 			}
 		}
 	case c.accept("expect"):
-		l.Op, l.source, l.expect = Expect, c.source, p.expectation(c)
+		l.Op, l.source = Expect, c.source
+		l.expect = p.expectation(c, &l)
 	case p.find(c.tokens[0].text) < 0:
 		p.unknownStart(c)
 	default:
@@ -203,6 +210,12 @@ func (p *parser) deed(c *cursor, l *Line) {
 	}
 	choices = slices.Concat(choices, verbs[Receive:Receive+1], verbs[Crash:Timeout+1])
 	c.usage = "P1 " + choices[0] + " ..."
+	for _, i := range p.script.Stack.indications {
+		if verb := i.form.Verb(); c.sees(verb) && !slices.Contains(choices, verb) {
+			c.fail(fmt.Sprintf(`Let it receive a message, with "receives", and then write "expect %s %s ...".`, p.script.Names[l.At], i.past),
+				"what a process %s is up to its algorithm", verb)
+		}
+	}
 	verb := c.oneOf("verb", choices...)
 	if r := p.script.Stack.request(verb); r != nil {
 		l.Op, l.Call = Request, p.call(c, l.At, r)

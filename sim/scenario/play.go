@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/upon/upon/check/spec"
 	"github.com/upon/upon/sim"
 )
 
@@ -28,6 +29,11 @@ func (s *Script) Config() sim.Config {
 func (s *Script) Play(stage *Stage) ([]Check, error) {
 	var checks []Check
 	for _, l := range s.Lines {
+		if l.property != nil && !s.Stack.Promises(*l.property) {
+			stage.Awaited = append(slices.Clip(stage.Awaited), *l.property)
+		}
+	}
+	for _, l := range s.Lines {
 		var err error
 		if l.Op == Expect {
 			var check Check
@@ -35,11 +41,18 @@ func (s *Script) Play(stage *Stage) ([]Check, error) {
 				check.Line, check.Text = l.Number, l.source
 				checks = append(checks, check)
 			}
-		} else if err = stage.perform(l, false); stage.over() {
-			continue
+		} else {
+			for i := 0; i < max(l.Times, 1) && err == nil; i++ {
+				err = stage.perform(l, false)
+			}
 		}
-		if err != nil {
+		if err != nil && (l.Op == Expect || !stage.over()) {
 			return checks, &Error{s.File, l.Number, err}
+		}
+	}
+	for _, l := range s.Lines {
+		if slices.ContainsFunc(stage.cued, func(c spec.Call) bool { return c.When == l.Call.When }) && !stage.over() {
+			checks = append(checks, Check{Line: l.Number, Text: s.Write(l), Found: "That indication never came, so this request was never made."})
 		}
 	}
 	_ = stage.Audit() // the stage keeps the breach
@@ -90,7 +103,7 @@ func (s *Stage) perform(l Line, lenient bool) error {
 	case Heal:
 		return s.Heal()
 	case Settle:
-		return s.Calm(sim.Calm{Within: l.Time, Seed: l.Seed})
+		return s.Calm(l.Time, l.Seed)
 	default:
 		return errors.New("this line is no move")
 	}

@@ -30,7 +30,7 @@ func Record(stack *Stack, t trace.Trace, seed uint64, spelledOut bool) *Script {
 			if r.settling, r.clock = false, e.Time; spelledOut {
 				r.add(e, Line{Op: Settle})
 			}
-		case e.Kind != trace.Start:
+		case e.Kind != trace.Start && e.Kind != trace.Leap:
 			timed := e.Kind == trace.Timeout && r.model.MaxDelay > 0
 			r.cause(e, !e.Auto || spelledOut && r.settling && !timed)
 		}

@@ -109,6 +109,8 @@ func TestABadLineGetsItsPlaceItsCauseAndAMend(t *testing.T) {
 		head + "links fiffo":                  `x.upon:3: there is no kind of links "fiffo". Did you mean fifo?`,
 		head + "settle\nlinks fifo":           `x.upon:4: the set-up comes before the first event. Move it up.`,
 		head + "P1 brodcasts m":               `x.upon:3: there is no verb "brodcasts". Did you mean broadcasts?`,
+		head + "P1 delivers m":                `x.upon:3: what a process delivers is up to its algorithm. Let it receive a message`,
+		head + "expect P1 rb.from[P9] = {}":   `x.upon:3: there is no process "P9"`,
 		head + "P1 broadcasts":                `x.upon:3: the line ends where the message should come. Such a line reads: P1 broadcasts <message>`,
 		head + "P1 broadcasts hello world":    `x.upon:3: the line should end before "world". Such a line reads: P1 broadcasts <message>, with quotes`,
 		head + `P1 broadcasts "m`:             `x.upon:3: this quotation is not well formed`,

@@ -73,6 +73,8 @@ const (
 	Expect
 )
 
+func (op Op) repeats() bool { return op == Receive || op == Lose || op == Timeout }
+
 // Line is one move or expectation.
 type Line struct {
 	Number   int // in the file, if it comes from one
@@ -86,9 +88,12 @@ type Line struct {
 	Time              time.Duration
 	Seed              uint64
 	Sides             [][]upon.ID
+	// Times repeats a Receive, a Lose or a Timeout; zero is once.
+	Times int
 
-	source string // of an expectation
-	expect expectation
+	source   string // of an expectation
+	expect   expectation
+	property *spec.Property // if it speaks of one
 }
 
 // Error is a fault in a scenario, as against one in the algorithm that plays it.
@@ -108,7 +113,12 @@ func mistake(mend, cause string, args ...any) error {
 
 // String writes the script as a file.
 func (s *Script) String() string {
-	lines := append(slices.Clone(s.Stack.Setup), "processes "+strings.Join(s.Names, " "))
+	const mostNamed = 10
+	names := strings.Join(s.Names, " ")
+	if len(s.Names) > mostNamed && slices.Equal(s.Names, trace.Numbered(len(s.Names))) {
+		names = strconv.Itoa(len(s.Names))
+	}
+	lines := append(slices.Clone(s.Stack.Setup), "processes "+names)
 	for role, members := range s.Roles {
 		lines = append(lines, "role "+role+" "+s.group(members))
 	}
@@ -120,7 +130,11 @@ func (s *Script) String() string {
 		lines = append(lines, "seed "+strconv.FormatUint(s.Seed, 10))
 	}
 	lines = append(lines, "")
-	for _, l := range s.Lines {
+	for i := 0; i < len(s.Lines); {
+		l, first := s.Lines[i], s.Write(s.Lines[i])
+		for i++; l.Op.repeats() && s.Lines[i-1].Times == 0 && i < len(s.Lines) && s.Write(s.Lines[i]) == first; i++ {
+			l.Times = max(l.Times, 1) + 1
+		}
 		lines = append(lines, s.Write(l))
 	}
 	return strings.Join(lines, "\n") + "\n"
@@ -166,6 +180,9 @@ func (s *Script) Write(l Line) string {
 		}
 	case Expect:
 		return l.source
+	}
+	if l.Times > 0 {
+		words = append(words, strconv.Itoa(l.Times), "times")
 	}
 	return strings.Join(words, " ")
 }

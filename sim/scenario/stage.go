@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/upon/upon"
 	"github.com/upon/upon/check/spec"
@@ -14,6 +15,11 @@ import (
 // requests of a specification, and notes its indications. It must not be copied.
 type Stage struct {
 	sim.World
+	// Awaited are the properties for whose sake a settling run goes on, and Patience
+	// says for how long. Open sets them to the stack's promises, and to Thorough.
+	Awaited  []spec.Property
+	Patience sim.Patience
+
 	stack *Stack
 	tops  []any
 	tells []func(upon.ID, any) // one for each indication
@@ -42,6 +48,7 @@ func (s *Stage) Open(stack *Stack, c sim.Config) error {
 		}
 	}
 	s.tops, s.cued, s.indications, s.read = s.tops[:0], s.cued[:0], 0, -1
+	s.Awaited, s.Patience = stack.Properties, sim.Thorough
 	c.Model, c.Trace = stack.Model, true
 	return s.Start(c, s.build)
 }
@@ -104,9 +111,14 @@ func (s *Stage) Make(c spec.Call) error {
 }
 
 // Calm settles the run, with the application's indications as what there is to see.
-func (s *Stage) Calm(calm sim.Calm) error {
-	calm.Progress = func() int { return s.indications }
-	return s.SettleWith(calm)
+func (s *Stage) Calm(within time.Duration, seed uint64) error {
+	return s.SettleWith(sim.Calm{
+		Within: within, Seed: seed, Patience: s.Patience,
+		Progress: func() int { return s.indications },
+		Missing: func() bool {
+			return slices.ContainsFunc(s.Awaited, func(p spec.Property) bool { return p.Liveness && p.Judge(s.History()) != nil })
+		},
+	})
 }
 
 // History is that of the run so far. It is good until the next move.

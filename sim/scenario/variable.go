@@ -94,6 +94,9 @@ func (h hop) take(names trace.Names, v trace.Value, within path) (trace.Value, e
 		}
 		return v, mistake(text.Suggest(h.name, fields), "%v has no variable %s", within, text.Quote(h.name))
 	case v.Shape == trace.Map:
+		if v.ByProcess && !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, h.key.Text) }) {
+			return v, text.Unknown("process", h.key.String(), names)
+		}
 		return lookUp(v, h.key), nil
 	case v.Shape == trace.List:
 		i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, h.key.Text) })

@@ -23,6 +23,8 @@ func broadcasts() []Solution {
 		solve("rb/round-a-ring", broadcasttest.Reliable, sim.FailStop, ring),
 		solve("rb/by-anti-entropy", broadcasttest.Reliable, anyCrashes.WithLinks(sim.FairLossLinks), antiEntropy),
 		solve("rb/lazy-on-suspicion", broadcasttest.Reliable, sim.FailNoisy, suspicious),
+		solve("rb/lazy-on-a-long-silence", broadcasttest.Reliable, anyCrashes, watchful),
+		solve("rb/logged-and-resent", broadcasttest.Reliable, sim.FailRecovery, logged),
 		solve("urb/from-a-guard-with-half", broadcasttest.Uniform, sim.FailSilent, guarded),
 		solve("urb/after-waiting-in-synchrony", broadcasttest.Uniform, sim.Synchronous, timed),
 		solve("urb/in-a-scope-for-each-origin", broadcasttest.Uniform, sim.FailSilent, scoped),
