@@ -115,3 +115,20 @@ func TestTallyCountsEachSenderOnce(t *testing.T) {
 	acks.Forget("m")
 	assert.Equal(t, map[string]upon.Group{"other": upon.GroupOf(1)}, maps.Collect(acks.All()))
 }
+
+func TestHoldBackReleasesEachPrefixAsItCompletes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var h upon.HoldBack[int]
+		arrived, released := map[int]bool{}, 0
+		for _, number := range rapid.SliceOf(rapid.IntRange(0, 8)).Draw(t, "numbers") {
+			h.Put(number, number)
+			arrived[number] = true
+			for v := range h.Ready() {
+				require.Equal(t, released, v)
+				released++
+			}
+			require.False(t, arrived[released])
+			require.Len(t, slices.Collect(h.All()), len(arrived)-h.Next())
+		}
+	})
+}

@@ -17,13 +17,13 @@ const module = "github.com/upon/upon"
 
 // algorithms are the packages that must run under any runtime, each of which may
 // import only those before it.
-var algorithms = []string{".", "fd", "broadcast"}
+var algorithms = []string{".", "clock", "link", "fd", "broadcast", "order"}
 
 // runtimes are the other packages, with what each may import of the module besides
 // the root and its helpers.
 var runtimes = map[string][]string{
-	"trace":        {},
-	"check/spec":   {"trace"},
+	"trace":        {"clock"},
+	"check/spec":   {"trace", "clock"},
 	"sim":          {"trace"},
 	"sim/oracle":   {"sim", "trace", "fd"},
 	"sim/scenario": {"sim", "trace", "check/spec"},
@@ -77,7 +77,7 @@ func mayImport(pkg, imported string) bool {
 	case !ours || strings.HasPrefix(pkg, "internal/") || strings.HasPrefix(pkg, "examples/"):
 		return true
 	case strings.HasSuffix(pkg, "test"):
-		return slices.Contains(slices.Concat(helpers, algorithms, []string{"check/spec"}), inner)
+		return strings.HasSuffix(inner, "test") || slices.Contains(slices.Concat(helpers, algorithms, []string{"check/spec"}), inner)
 	default:
 		allowed, known := runtimes[pkg]
 		return known && (inner == "." || slices.Contains(slices.Concat(helpers, allowed), inner))

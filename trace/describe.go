@@ -111,11 +111,11 @@ func (d *describer) describeKnown(v reflect.Value) (Value, bool) {
 			return atom(fmt.Sprint(x)), true
 		}
 	}
-	if v.Type().PkgPath() != uponPath {
+	if !strings.HasPrefix(v.Type().PkgPath(), uponPath) {
 		return Value{}, false
 	}
 	all := v.Addr().MethodByName("All")
-	if !all.IsValid() || all.Type().Out(0).Kind() != reflect.Func {
+	if !all.IsValid() || all.Type().NumIn() != 0 || all.Type().NumOut() != 1 || all.Type().Out(0).Kind() != reflect.Func {
 		return Value{}, false
 	}
 	seq := all.Call(nil)[0]
@@ -187,7 +187,7 @@ func (d *describer) wiring(v reflect.Value) bool {
 		t = cmp.Or(reflect.TypeOf(v.Interface()), t)
 	}
 	if t.Kind() == reflect.Pointer && t.Elem().PkgPath() == uponPath {
-		return !slices.Contains([]string{"Set", "Map", "Seen", "Group", "Tally", "ID", "MessageID"}, baseName(t.Elem()))
+		return !slices.Contains([]string{"Set", "Map", "Seen", "Group", "Tally", "HoldBack", "ID", "MessageID"}, baseName(t.Elem()))
 	}
 	return t.Kind() == reflect.Func || t.Kind() == reflect.Chan || slices.Contains(d.modules, t)
 }

@@ -27,7 +27,7 @@ const (
 	Recover               // At builds its stack again, from stable storage
 	Omit                  // At turns faulty: messages from it and to it may be lost
 	Lose                  // Message, which is Value, is lost on its way from Peer to At
-	Duplicate             // Message, which is Value, is doubled on its way from Peer to At
+	Duplicate             // Message, which is Value, from Peer to At, is a copy of the one numbered Name
 	Partition             // the network splits into Value, a [][]upon.ID
 	Heal                  // the network is whole again
 	Settle                // faults stop, and the run goes on by itself
@@ -72,6 +72,11 @@ type Event struct {
 type Trace struct {
 	Names  Names
 	Events []Event
+	// Lull, unless zero, is where in Events the last stretch begins of a run that
+	// settled with timers still going. What happens there goes on for ever.
+	Lull int
+	// Slowing says that some timer has backed off so far that it may miss the lull.
+	Slowing bool
 }
 
 // Names are those of a run's processes, by ID.
