@@ -30,6 +30,9 @@ func (r *Report) explain(c *Counterexample, repeat string) string {
 				"If the algorithm does need this many, give it more with check.Budget."))
 	}
 	if len(c.Trace.Events) > 0 {
+		if moves(c.Trace) > 10*drawing.Steps { // so little of it can be shown that more would not help
+			drawing.Steps = 20
+		}
 		parts = append(parts, picture(c.Trace, r.Stack, drawing))
 	}
 	for _, note := range r.notes(c) {

@@ -177,5 +177,6 @@ func drawDelay(r *rand.Rand, stage *scenario.Stage, work int) time.Duration {
 		return bound * time.Duration(r.IntN(2))
 	}
 	percent := [...]int{0, 0, 0, 1, 1, 10, 10, 50, 50, 100, 100, 300, 300, 1000, 3000, 10000}[r.IntN(16)]
-	return min(stage.ShortestTimer()/100*time.Duration(min(percent, max(100, 20_000/work))), time.Hour)
+	shortest, _ := stage.TimerRange()
+	return min(shortest/100*time.Duration(min(percent, max(100, 20_000/work))), time.Hour)
 }

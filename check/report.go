@@ -118,8 +118,12 @@ func (r *Report) summary() string {
 	}
 	b.WriteString(text.Paragraph("", fmt.Sprintf("Checked as %s in the model %v: %s of %s, seed %d.", text.Safe(r.Stack.Abstraction),
 		r.Stack.Model, text.Count(r.Schedules, "random schedule"), processes, r.Seed)))
+	width := 28
 	for _, result := range r.Results {
-		fmt.Fprintf(&b, "  %s %s\n", text.Pad(text.Safe(result.Property.String()), 28), result.Verdict)
+		width = max(width, text.Width(result.Property.String()))
+	}
+	for _, result := range r.Results {
+		fmt.Fprintf(&b, "  %s %s\n", text.Pad(text.Safe(result.Property.String()), width), result.Verdict)
 	}
 	if slices.ContainsFunc(r.Results, func(x Result) bool { return x.Verdict == Inconclusive }) {
 		b.WriteString(text.Paragraph("", "Inconclusive, because "+r.whyInconclusive()+"."))

@@ -49,7 +49,8 @@ func (g goal) find(stage *scenario.Stage) finding {
 	case stage.Err() == nil || breach != nil:
 		return f
 	}
-	f.trace = trace.Trace{Names: t.Names, Events: slices.Clone(t.Events)}
+	f.trace = t
+	f.trace.Events = slices.Clone(t.Events)
 	return f
 }
 

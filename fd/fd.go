@@ -14,8 +14,12 @@
 //	in the end, no correct process is suspected       ◇P         ◇Q
 //	in the end, some correct process is not           ◇S         ◇W
 //
-// Every detector first tells a late subscriber what already holds. Package oracle
-// has one of each class for simulated runs.
+// [Heartbeat] and [Ping] are P, given a bound on delays. [Adaptive] is ◇P, given that
+// some bound holds in the end. [Boosted] turns weak completeness into strong, and
+// [Monarch] turns ◇P into Ω. Package oracle has one of each class for simulated runs,
+// and package fdtest checks the properties.
+//
+// Every detector first tells a late subscriber what already holds.
 package fd
 
 import "github.com/upon/upon"

@@ -23,6 +23,7 @@ func (w *World) setAlarm(p *process) {
 		if t.Delay > 0 && (w.shortest == 0 || t.Delay < w.shortest) {
 			w.shortest = t.Delay
 		}
+		w.longest = max(w.longest, t.Delay)
 	}
 	if alarm != p.alarm {
 		if p.alarm = alarm; alarm < never {
@@ -102,4 +103,13 @@ func (w *World) Wait(d time.Duration) error {
 		_ = w.follow(w.last.message) // the loop ends on any error
 	}
 	return w.err
+}
+
+// NextTimeout is when the next timer of any process falls due, on the world's clock, or
+// the end of simulated time if none is running.
+func (w *World) NextTimeout() time.Duration {
+	if p := w.nextAlarm(); p != nil {
+		return p.alarm
+	}
+	return never
 }

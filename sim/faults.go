@@ -32,6 +32,9 @@ func (w *World) mayFail(at upon.ID, mayRecover bool) error {
 		return err
 	}
 	model, n := w.config.Model, w.config.N
+	if model.Immune.Has(at) {
+		return refuse(`To see what happens if it does, add "model fail-stop".`, "this algorithm's model has %s never fail", w.name(at))
+	}
 	if faulty := w.faulty(); w.Correct(at) && faulty >= model.Crashes.Of(n) && !mayRecover {
 		mend := fmt.Sprintf(`To see what happens beyond the model, add "allow %s".`, text.Count(faulty+1, "crash"))
 		if faulty+1 == n {

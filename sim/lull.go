@@ -22,7 +22,8 @@ const (
 	Thorough Patience = iota
 	// Usual waits for the usual lull.
 	Usual
-	// Hasty is Thorough, but stops as soon as it finds nothing missing.
+	// Hasty is Thorough, but stops as soon as it finds nothing missing. Any run is hasty
+	// once it has spent half its budget.
 	Hasty
 )
 
@@ -42,16 +43,18 @@ type lull struct {
 	world *World
 	calm  Calm
 	start time.Duration
+	first int // event
 
 	progress int
 	began    int                  // what the run had spent at the last progress
 	since    time.Duration        // and its time
+	event    int                  // and the length of its trace
 	kinds    map[uintptr]sighting // the timers seen since then, by their handlers
 	missing  *bool                // once it has been asked in this lull
 
 	until time.Duration // no need to look again before this time,
 	grace int           // or before this many timeouts
-	asks  int           // by a hasty lull
+	asked time.Duration // how far into the calm a hasty lull last asked
 
 	leaps, leapsDue int
 	leapt           bool // since there was last anything new
@@ -66,8 +69,10 @@ func (l *lull) beat() time.Duration { return max(l.world.shortest, l.calm.Within
 // over is asked before each timeout, but looks at all the timers only now and then.
 func (l *lull) over(next time.Duration) bool {
 	w := l.world
-	if l.calm.Patience == Hasty && l.calm.Missing != nil && (next-l.start)>>l.asks > shortLull*l.beat() {
-		if l.asks++; !l.calm.Missing() {
+	hasty := l.calm.Patience == Hasty || 2*w.Spent() > w.config.Budget
+	if hasty && l.calm.Missing != nil && next-l.start > max(shortLull*l.beat(), 2*l.asked) {
+		l.asked, w.lull = next-l.start, (l.first+len(w.events))/2
+		if !l.calm.Missing() {
 			return true
 		}
 	}
@@ -79,6 +84,7 @@ func (l *lull) over(next time.Duration) bool {
 		l.restart()
 	}
 	quiet := w.Spent() - l.began
+	w.lull = (l.event + len(w.events)) / 2
 	switch {
 	case quiet < lullBudget && l.awaits(longLull, true):
 		return false
@@ -98,6 +104,7 @@ func (l *lull) over(next time.Duration) bool {
 
 func (l *lull) restart() {
 	l.began, l.since, l.kinds, l.missing = l.world.Spent(), l.world.now, map[uintptr]sighting{}, nil
+	l.event = len(l.world.events)
 }
 
 func (l *lull) stillMissing() bool {
@@ -174,7 +181,7 @@ func (l *lull) awaits(periods time.Duration, mayGrow bool) bool {
 			if !mayGrow {
 				period = seen.period
 			}
-			if due := t.Due - p.skew; (due-seen.at)/periods <= period {
+			if due := max(t.Due-p.skew, w.now); (due-seen.at)/periods <= period {
 				l.until = max(l.until, due)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/upon/upon"
 	"github.com/upon/upon/internal/text"
 )
 
@@ -24,6 +25,8 @@ type Model struct {
 	MaxDelay time.Duration
 	// Crashes is how many processes may be faulty.
 	Crashes Bound
+	// Immune are processes that never fail, such as a fixed coordinator.
+	Immune upon.Group
 	// Recovery lets a crashed process start again, with only its stable storage. Any
 	// number may then be down for a while: Crashes bounds those that stay down.
 	Recovery bool
@@ -94,6 +97,9 @@ func (m Model) String() string {
 	traits := []string{m.Links.String() + " links", "asynchronous", m.Crashes.String()}
 	if m.MaxDelay > 0 {
 		traits[1] = fmt.Sprintf("delays up to %v", m.MaxDelay)
+	}
+	if m.Immune.Len() > 0 {
+		traits = append(traits, "but not "+strings.Trim(m.Immune.String(), "{}"))
 	}
 	if m.Recovery {
 		traits = append(traits, "recovery")

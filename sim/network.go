@@ -2,6 +2,7 @@ package sim
 
 import (
 	"iter"
+	"strconv"
 	"time"
 
 	"github.com/upon/upon"
@@ -234,7 +235,7 @@ func (w *World) Duplicate(number int) error {
 	if links := w.config.Model.Links; links != FairLossLinks {
 		return refuse(`Use "links fair-loss".`, "%v links never duplicate", links)
 	}
-	if w.move(trace.Event{Kind: trace.Duplicate, At: m.To, Peer: m.From, Message: w.network.next(), Value: m.watch.asSent(m.Value)}) {
+	if w.move(trace.Event{Kind: trace.Duplicate, At: m.To, Peer: m.From, Message: w.network.next(), Name: strconv.Itoa(number), Value: m.watch.asSent(m.Value)}) {
 		w.network.add(m.From, m.To, m.Value, w.now, m.watch)
 	}
 	return w.err

@@ -40,7 +40,7 @@ func (w *World) SettleWith(calm Calm) error {
 		start.Value = Calm{Within: calm.Within, Seed: calm.Seed}
 	}
 	w.move(start)
-	lull := lull{world: w, calm: calm, until: w.now, start: w.now}
+	lull := lull{world: w, calm: calm, until: w.now, start: w.now, first: len(w.events)}
 	for w.err == nil {
 		if w.detectors.stale {
 			w.announce()
@@ -55,6 +55,7 @@ func (w *World) SettleWith(calm Calm) error {
 			w.now = arrival
 			w.receive(m, true)
 		case p == nil:
+			w.lull = 0
 			return w.finish("")
 		case lull.leap():
 		case lull.over(p.alarm):
@@ -105,5 +106,6 @@ func (w *World) Fair() bool {
 	return w.network.sides == nil && w.faulty() <= w.config.Model.Crashes.Of(w.config.N)
 }
 
-// ShortestTimer is the shortest delay that a timer has been seen to have, or zero.
-func (w *World) ShortestTimer() time.Duration { return w.shortest }
+// TimerRange gives the shortest and the longest delay that timers have been seen to
+// have, or zeros.
+func (w *World) TimerRange() (shortest, longest time.Duration) { return w.shortest, w.longest }

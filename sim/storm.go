@@ -222,7 +222,7 @@ func (s *storm) fire() {
 
 func (s *storm) crash(victim upon.ID) {
 	w, model := s.w, s.w.config.Model
-	if w.down.Has(victim) {
+	if w.down.Has(victim) || model.Immune.Has(victim) {
 		return
 	}
 	s.crashes--

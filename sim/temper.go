@@ -116,7 +116,8 @@ func (s *storm) besiege(order func(*Message) int64) func(*Message) int64 {
 
 // escapes reports whether a message would carry a word out of a siege.
 func (s *storm) escapes(m *Message) bool {
-	return s.crashes > 0 && s.doomed.Has(m.From) && !s.doomed.Has(m.To) && s.w.Correct(m.From)
+	return s.crashes > 0 && s.doomed.Has(m.From) && !s.doomed.Has(m.To) && s.w.Correct(m.From) &&
+		!s.w.config.Model.Immune.Has(m.From)
 }
 
 // drawLoss gives the odds that a crash loses each message in flight, and the

@@ -73,6 +73,8 @@ type World struct {
 type progress struct {
 	now      time.Duration
 	shortest time.Duration // of the delays that timers were seen to have
+	longest  time.Duration
+	lull     int // see trace.Trace
 	down     upon.Group
 	omitting upon.Group
 
@@ -271,7 +273,9 @@ func (w *World) Err() error { return w.err }
 func (w *World) Config() Config { return w.config }
 
 // Trace is the run so far, if it is being recorded. It shares the World's memory.
-func (w *World) Trace() trace.Trace { return trace.Trace{Names: w.config.Names, Events: w.events} }
+func (w *World) Trace() trace.Trace {
+	return trace.Trace{Names: w.config.Names, Events: w.events, Lull: w.lull, Slowing: w.longest > 64*w.shortest}
+}
 
 // Spent is how much of the budget is gone.
 func (w *World) Spent() int { return w.moves + w.Sent() }

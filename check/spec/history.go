@@ -2,6 +2,7 @@ package spec
 
 import (
 	"fmt"
+	"sort"
 
 	"github.com/upon/upon"
 	"github.com/upon/upon/internal/text"
@@ -21,6 +22,12 @@ type History struct {
 	// Correct are the processes that have never crashed or omitted. One that has
 	// recovered is faulty, since it cannot know what its application last heard.
 	Correct upon.Group
+	// Lull is the end of Events that stands for "infinitely often": what was still
+	// happening, again and again, when the run settled. See [Spec.Repeats].
+	Lull []Event
+	// Slowing says that timers have backed off so far that what they repeat may be
+	// missing from the Lull.
+	Slowing bool
 
 	ledger ledger
 }
@@ -55,7 +62,10 @@ func (h *History) Read(t trace.Trace) {
 			faulty.Add(e.At)
 		}
 	}
-	h.Correct = upon.Group{}
+	h.Correct, h.Lull, h.Slowing = upon.Group{}, nil, t.Slowing
+	if t.Lull > 0 {
+		h.Lull = h.Events[sort.Search(len(h.Events), func(i int) bool { return h.Events[i].index >= t.Lull }):]
+	}
 	for id := range upon.ID(h.N()) {
 		if !faulty.Has(id) {
 			h.Correct.Add(id)

@@ -13,6 +13,8 @@ import (
 type Messages struct {
 	Send, Deliver string // the two verbs
 	Sent          string // the first as it follows "had": "sent", "broadcast"
+	// Also is another request that sends, if there is one.
+	Also string
 	// Addressed says that a message is for the request's process, and not for all.
 	Addressed bool
 }
@@ -86,7 +88,7 @@ func (k Messages) Of(h *History) []Message {
 
 func (l *ledger) count(e *Event, at int) {
 	m := &l.messages[at]
-	if e.Verb == l.kind.Send {
+	if e.Verb != l.kind.Deliver {
 		m.Sent++
 		return
 	}
@@ -101,7 +103,7 @@ func (l *ledger) count(e *Event, at int) {
 
 func (k Messages) identify(e *Event) (id identity, ok bool) {
 	switch {
-	case e.Verb == k.Send && len(e.Args) > 0:
+	case (e.Verb == k.Send || e.Verb == k.Also) && len(e.Args) > 0:
 		id = identity{e.At, e.Peer, e.Args[0]}
 	case e.Verb == k.Deliver:
 		payload, isString := e.Value.(string)
@@ -118,16 +120,22 @@ func (k Messages) identify(e *Event) (id identity, ok bool) {
 	return id, true
 }
 
+// Is reports whether an event sends or delivers m.
+func (m *Message) Is(e Event) bool {
+	id, ok := m.kind.identify(&e)
+	return ok && id == identity{m.From, m.To, m.Payload}
+}
+
 // Sendings gives the requests that sent m.
-func (m *Message) Sendings(h *History) []Event { return m.events(h, m.kind.Send, m.From) }
+func (m *Message) Sendings(h *History) []Event { return m.events(h, false, m.From) }
 
 // Deliveries gives the deliveries of m at one process.
-func (m *Message) Deliveries(h *History, at upon.ID) []Event { return m.events(h, m.kind.Deliver, at) }
+func (m *Message) Deliveries(h *History, at upon.ID) []Event { return m.events(h, true, at) }
 
-func (m *Message) events(h *History, verb string, at upon.ID) []Event {
+func (m *Message) events(h *History, deliveries bool, at upon.ID) []Event {
 	var events []Event
 	for _, e := range h.Events {
-		if id, _ := m.kind.identify(&e); e.Verb == verb && e.At == at && id == (identity{m.From, m.To, m.Payload}) {
+		if m.Is(e) && deliveries == (e.Verb == m.kind.Deliver) && e.At == at {
 			events = append(events, e)
 		}
 	}
@@ -169,4 +177,16 @@ func (k Messages) NoDuplication(code, statement string) Property {
 		return h.Violation("%v delivered %v from %v %s, though %v had %s it only %s.", e.At, m, m.From,
 			text.Times(extra.times), m.From, k.Sent, text.Times(extra.sent)).At(*e, "once too often")
 	}}
+}
+
+// Delivers is the indication "delivers <message> from <process>" of any module that
+// delivers, for payloads that are strings.
+func Delivers[M upon.Deliverer]() Indication[M] {
+	return Indication[M]{
+		Form: "delivers <message> from <process>",
+		Past: "delivered",
+		Subscribe: func(m M, tell func(upon.ID, any)) {
+			upon.Deliver(m, func(from upon.ID, payload string) { tell(from, payload) })
+		},
+	}
 }

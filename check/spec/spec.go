@@ -31,6 +31,11 @@ type Spec[M any] struct {
 	Properties []Property
 	// Related are properties that it does not promise, but that one may ask about.
 	Related []Property
+	// Repeats is for an abstraction that may give the same indication for ever, which
+	// would keep a run from settling. Once faults have stopped, an indication is news
+	// only this many times, counted afresh whenever a timer grows longer than any
+	// before. Zero makes it news every time.
+	Repeats int
 }
 
 // Form is how a request or an indication is written: a verb, then words and slots,
@@ -70,6 +75,8 @@ type Call struct {
 	// When, if set, has the application make the request from inside its handler
 	// for an indication, the first time that it gets it.
 	When *Cue
+	// Process is set for Do, whose application may need a timer.
+	Process *upon.Process
 }
 
 // Cue is an indication that a [Call] waits for.
@@ -139,4 +146,29 @@ func (s Spec[M]) Validate() error {
 		codes = append(codes, p.Code)
 	}
 	return errors.Join(faults...)
+}
+
+// Promising gives a stronger specification under another name, with more properties.
+func (s Spec[M]) Promising(name string, more ...Property) Spec[M] {
+	s.Name, s.Properties = name, slices.Concat(s.Properties, more)
+	related := s.Related
+	s.Related = nil
+	return s.Knowing(related...)
+}
+
+// Knowing gives the specification with more properties that one may ask about.
+func (s Spec[M]) Knowing(more ...Property) Spec[M] {
+	s.Related = slices.Clone(s.Related)
+	for _, p := range more {
+		if !slices.ContainsFunc(slices.Concat(s.Properties, s.Related), func(q Property) bool { return q.Code == p.Code }) {
+			s.Related = append(s.Related, p)
+		}
+	}
+	return s
+}
+
+// Coded gives the property under another code.
+func (p Property) Coded(code string) Property {
+	p.Code = code
+	return p
 }

@@ -37,6 +37,10 @@ func shapeOf(t reflect.Type) *shape {
 	pointer := reflect.PointerTo(t)
 	s.opaque = pointer.Implements(reflect.TypeFor[encoding.BinaryMarshaler]()) &&
 		pointer.Implements(reflect.TypeFor[encoding.BinaryUnmarshaler]()) && !embeds(t)
+	if s.opaque && flat(t) {
+		shapes.Store(t, &shape{}) // it cannot change, and sees to its own encoding
+		return shapeOf(t)
+	}
 	for i := 0; i < t.NumField() && !s.opaque && s.flaw == nil; i++ {
 		switch f := t.Field(i); {
 		case !f.IsExported() && (!f.Anonymous || f.Type.Kind() != reflect.Struct):
@@ -52,6 +56,16 @@ func shapeOf(t reflect.Type) *shape {
 	}
 	shapes.Store(t, s)
 	return s
+}
+
+// flat reports whether every field of a struct is a number, a string or a boolean.
+func flat(t reflect.Type) bool {
+	for f := range t.Fields() {
+		if !scalar(f.Type.Kind()) {
+			return false
+		}
+	}
+	return true
 }
 
 // embeds reports whether t may owe its methods to one of several fields, in

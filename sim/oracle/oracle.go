@@ -8,8 +8,6 @@
 package oracle
 
 import (
-	"slices"
-
 	"github.com/upon/upon"
 	"github.com/upon/upon/fd"
 	"github.com/upon/upon/sim"
@@ -20,20 +18,19 @@ import (
 // crash: before the dead process's last messages, or long after all else.
 func Perfect(p *upon.Process) fd.Perfect {
 	d := &perfect{}
-	d.crash = upon.NewIndication[upon.ID](p.Mount("P", d), "Crash")
-	d.detected = sim.Consult(p, sim.Perfect, func(_ trace.Kind, q upon.ID) {
-		d.detected.Add(q)
-		d.crash.Trigger(q)
-	})
-	return d
+	d.detected = fd.NewCrashes(p.Mount("P", d))
+	consult(p, sim.Perfect, trace.Detect, func(_ trace.Kind, q upon.ID) { d.detected.Add(q) })
+	return d.detected
 }
 
-type perfect struct {
-	crash    *upon.Indication[upon.ID]
-	detected upon.Group
-}
+type perfect struct{ detected *fd.Crashes }
 
-func (d *perfect) OnCrash(h func(upon.ID)) { d.crash.HandleAfter(slices.Collect(d.detected.All()), h) }
+// consult attaches hear, and tells it what already holds as news of one kind.
+func consult(p *upon.Process, class sim.Class, kind trace.Kind, hear func(trace.Kind, upon.ID)) {
+	for q := range sim.Consult(p, class, hear).All() {
+		hear(kind, q)
+	}
+}
 
 // Strong gives S. It spares one correct process, and may suspect all the others for
 // ever, this one included.
@@ -68,48 +65,28 @@ func EventuallyWeak(p *upon.Process) fd.Suspector {
 	return newSuspector(p, sim.EventuallyWeak, "evW")
 }
 
-type suspector struct {
-	suspect, restore *upon.Indication[upon.ID]
-	suspected        upon.Group
-}
+type suspector struct{ suspected *fd.Suspicions }
 
-func newSuspector(p *upon.Process, class sim.Class, name string) *suspector {
+func newSuspector(p *upon.Process, class sim.Class, name string) fd.Suspector {
 	d := &suspector{}
-	m := p.Mount(name, d)
-	d.suspect, d.restore = upon.NewIndication[upon.ID](m, "Suspect"), upon.NewIndication[upon.ID](m, "Restore")
-	d.suspected = sim.Consult(p, class, func(kind trace.Kind, q upon.ID) {
+	d.suspected = fd.NewSuspicions(p.Mount(name, d))
+	consult(p, class, trace.Suspect, func(kind trace.Kind, q upon.ID) {
 		if kind == trace.Suspect {
 			d.suspected.Add(q)
-			d.suspect.Trigger(q)
 		} else {
 			d.suspected.Remove(q)
-			d.restore.Trigger(q)
 		}
 	})
-	return d
+	return d.suspected
 }
-
-func (d *suspector) OnSuspect(h func(upon.ID)) {
-	d.suspect.HandleAfter(slices.Collect(d.suspected.All()), h)
-}
-
-func (d *suspector) OnRestore(h func(upon.ID)) { d.restore.HandleAfter(nil, h) }
 
 // Omega gives Ω. Until the run settles it may name no leader, a dead one, or a
 // different one to each process.
 func Omega(p *upon.Process) fd.Leader {
 	d := &omega{}
-	d.trust = upon.NewIndication[upon.ID](p.Mount("omega", d), "Trust")
-	d.trusted = sim.Consult(p, sim.Omega, func(_ trace.Kind, leader upon.ID) {
-		d.trusted = upon.GroupOf(leader)
-		d.trust.Trigger(leader)
-	})
-	return d
+	d.trusted = fd.NewTrust(p.Mount("omega", d))
+	consult(p, sim.Omega, trace.Trust, func(_ trace.Kind, leader upon.ID) { d.trusted.Set(leader) })
+	return d.trusted
 }
 
-type omega struct {
-	trust   *upon.Indication[upon.ID]
-	trusted upon.Group // at most one
-}
-
-func (d *omega) OnTrust(h func(upon.ID)) { d.trust.HandleAfter(slices.Collect(d.trusted.All()), h) }
+type omega struct{ trusted *fd.Trust }

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/upon/upon"
@@ -113,8 +114,8 @@ func (r *recorder) cause(e trace.Event, chosen bool) {
 		r.down.Remove(e.At)
 	case trace.Duplicate:
 		twin := &candidate{number: e.Message, value: e.Value}
-		i := slices.IndexFunc(all, func(c *candidate) bool { return alike([]*candidate{c, twin}) })
-		l.Pick, r.flight[on] = pickOut(r.names, all, all[max(i, 0)]), append(all, twin)
+		i := slices.IndexFunc(all, func(c *candidate) bool { return strconv.Itoa(c.number) == e.Name })
+		l.Pick, r.flight[on] = pickOut(r.names, all, all[i]), append(all, twin)
 	case trace.Receive, trace.Lose:
 		i := slices.IndexFunc(all, func(c *candidate) bool { return c.number == e.Message })
 		if chosen {

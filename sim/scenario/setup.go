@@ -52,11 +52,15 @@ func (p *parser) setupLine(c *cursor) {
 	switch s := p.script; c.oneOf("set-up line", setupWords...) {
 	case "algorithm":
 		c.usage = "algorithm lazy-rb"
-		words := []string{c.word("the name of an algorithm")}
-		for c.accept("over") {
-			words = append(words, "over", c.word("the name of an algorithm"))
+		p.algorithm = c.run("the name of an algorithm")
+		for !c.done() {
+			if c.accept("=") {
+				p.algorithm += "=" + c.run("the value of a setting")
+			} else {
+				p.algorithm += " " + c.run("a name or a setting")
+			}
 		}
-		p.algorithm = strings.Join(words, " ")
+		p.algorithm = strings.ReplaceAll(p.algorithm, "= ", "=")
 	case "processes":
 		c.usage = "processes P1 P2 P3"
 		if len(s.Names) > 0 {

@@ -23,6 +23,7 @@ type Stack struct {
 	Workload            func(r *rand.Rand, n int) []spec.Call
 	Properties, Related []spec.Property
 
+	repeats     int
 	build       func(*upon.Process, upon.Network) any
 	requests    []request
 	indications []indication
@@ -48,7 +49,8 @@ func Bind[M any](s spec.Spec[M], model sim.Model, build func(*upon.Process, upon
 	}
 	stack := &Stack{
 		Model: model, Abstraction: s.Name, Workload: s.Workload, Properties: s.Properties, Related: s.Related,
-		build: func(p *upon.Process, net upon.Network) any { return build(p, net) },
+		repeats: s.Repeats,
+		build:   func(p *upon.Process, net upon.Network) any { return build(p, net) },
 	}
 	for _, r := range s.Requests {
 		verb := r.Form.Verb()

@@ -21,13 +21,26 @@ type Stage struct {
 	Patience sim.Patience
 
 	stack *Stack
-	tops  []any
+	tops  []top
 	tells []func(upon.ID, any) // one for each indication
 	cued  []spec.Call
 
-	indications int
-	history     spec.History
-	read        int // what the run had spent when the history was read
+	news     int // indications, but for those that only repeat
+	repeated map[repetition]int
+	longest  time.Duration // timer, when repeated was last cleared
+	history  spec.History
+	read     [2]int // what the run had spent when the history was read, and its lull
+}
+
+type top struct {
+	module  any
+	process *upon.Process
+}
+
+type repetition struct {
+	at, peer upon.ID
+	form     spec.Form
+	value    string
 }
 
 // Limits gives the budget of a run with so many processes and requests, and the
@@ -47,7 +60,7 @@ func (s *Stage) Open(stack *Stack, c sim.Config) error {
 			s.tells = append(s.tells, func(peer upon.ID, value any) { s.indicated(i.form, peer, value) })
 		}
 	}
-	s.tops, s.cued, s.indications, s.read = s.tops[:0], s.cued[:0], 0, -1
+	s.tops, s.cued, s.news, s.read = s.tops[:0], s.cued[:0], 0, [2]int{-1}
 	s.Awaited, s.Patience = stack.Properties, sim.Thorough
 	c.Model, c.Trace = stack.Model, true
 	return s.Start(c, s.build)
@@ -55,24 +68,26 @@ func (s *Stage) Open(stack *Stack, c sim.Config) error {
 
 func (s *Stage) build(p *upon.Process, net upon.Network) {
 	if int(p.Self()) == len(s.tops) {
-		s.tops = append(s.tops, nil)
+		s.tops = append(s.tops, top{})
 	}
-	top := s.stack.build(p, net)
-	if top == nil {
+	module := s.stack.build(p, net)
+	if module == nil {
 		panic(&upon.Breach{
 			Kind: upon.Misuse, What: "was built by a function that returned nil",
 			Remedy: "Return the top module of the stack.",
 		})
 	}
-	s.tops[p.Self()] = top
+	s.tops[p.Self()] = top{module, p}
 	for i, indication := range s.stack.indications {
-		indication.subscribe(top, s.tells[i])
+		indication.subscribe(module, s.tells[i])
 	}
 }
 
 func (s *Stage) indicated(form spec.Form, peer upon.ID, value any) {
 	at := s.Indicate(string(form), peer, value)
-	s.indications++
+	if s.stack.repeats == 0 || s.fresh(repetition{at, peer, form, printed(value)}) {
+		s.news++
+	}
 	for i := 0; i < len(s.cued); i++ {
 		c := s.cued[i]
 		if c.At == at && c.When.Verb == form.Verb() && (c.When.Value == "" || c.When.Value == printed(value)) {
@@ -80,9 +95,23 @@ func (s *Stage) indicated(form spec.Form, peer upon.ID, value any) {
 			i--
 			r := s.stack.request(c.Verb)
 			s.React(string(r.form), c.Peer, c.Args)
-			r.do(s.tops[at], c)
+			s.do(r, c)
 		}
 	}
+}
+
+func (s *Stage) do(r *request, c spec.Call) {
+	c.Process = s.tops[c.At].process
+	r.do(s.tops[c.At].module, c)
+}
+
+// fresh counts an indication, and reports whether it is still news.
+func (s *Stage) fresh(r repetition) bool {
+	if _, longest := s.TimerRange(); longest != s.longest || s.repeated == nil {
+		s.longest, s.repeated = longest, map[repetition]int{}
+	}
+	s.repeated[r]++
+	return s.repeated[r] <= s.stack.repeats
 }
 
 func printed(value any) string {
@@ -107,14 +136,15 @@ func (s *Stage) Make(c spec.Call) error {
 		s.cued = append(s.cued, c)
 		return nil
 	}
-	return s.Request(c.At, string(r.form), c.Peer, c.Args, func() { r.do(s.tops[c.At], c) })
+	return s.Request(c.At, string(r.form), c.Peer, c.Args, func() { s.do(r, c) })
 }
 
 // Calm settles the run, with the application's indications as what there is to see.
 func (s *Stage) Calm(within time.Duration, seed uint64) error {
+	clear(s.repeated)
 	return s.SettleWith(sim.Calm{
 		Within: within, Seed: seed, Patience: s.Patience,
-		Progress: func() int { return s.indications },
+		Progress: func() int { return s.news },
 		Missing: func() bool {
 			return slices.ContainsFunc(s.Awaited, func(p spec.Property) bool { return p.Liveness && p.Judge(s.History()) != nil })
 		},
@@ -123,9 +153,9 @@ func (s *Stage) Calm(within time.Duration, seed uint64) error {
 
 // History is that of the run so far. It is good until the next move.
 func (s *Stage) History() *spec.History {
-	if s.read != s.Spent() {
-		s.read = s.Spent()
-		s.history.Read(s.Trace())
+	if t := s.Trace(); s.read != [2]int{s.Spent(), t.Lull} {
+		s.read = [2]int{s.Spent(), t.Lull}
+		s.history.Read(t)
 	}
 	return &s.history
 }

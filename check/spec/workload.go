@@ -1,0 +1,46 @@
+package spec
+
+import (
+	"math/rand/v2"
+	"strconv"
+
+	"github.com/upon/upon"
+)
+
+// Workload is mostly a few messages, since most faults need only one or two. It also
+// has what a solution is apt to forget: bursts from one process, equal payloads,
+// requests from inside a delivery, and now and then a long series.
+func (k Messages) Workload(r *rand.Rand, n int) []Call {
+	count := []int{1, 1, 1, 2, 2, 2, 3, 3, 4, 6}[r.IntN(10)]
+	burst, equal, react := r.IntN(6) < count, r.IntN(4) == 0, r.IntN(3) == 0
+	if r.IntN(20*n) == 0 {
+		count, burst = 8+r.IntN(1+400/(n*n)), true
+	}
+	calls := make([]Call, count)
+	for i := range calls {
+		c := &calls[i]
+		*c = Call{At: upon.ID(r.IntN(n)), Verb: k.Send, Args: []string{"m" + strconv.Itoa(i+1)}}
+		if k.Addressed {
+			c.Peer = upon.ID(r.IntN(n))
+		}
+		if i == 0 {
+			continue
+		}
+		if burst {
+			c.At = calls[0].At
+			if k.Addressed && r.IntN(4) > 0 {
+				c.Peer = calls[0].Peer
+			}
+		}
+		if equal && r.IntN(2) == 0 {
+			c.Args = calls[r.IntN(i)].Args
+		}
+		if react && r.IntN(2) == 0 {
+			cause := calls[r.IntN(i)]
+			if c.When = (&Cue{Verb: k.Deliver, Value: cause.Args[0]}); k.Addressed {
+				c.At = cause.Peer
+			}
+		}
+	}
+	return calls
+}
