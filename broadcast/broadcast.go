@@ -29,6 +29,9 @@
 //	P3 --------    P3 --------    P3 ------d-
 //	best-effort    reliable       uniform
 //
+// Two more are for large groups, where n messages at one process or n² in all are too
+// many: [AckTree] is a [Confirmer], and [Gossip] reaches most processes, most of the time.
+//
 // Two broadcasts of equal payloads are two messages. None of these algorithms
 // promises an order of delivery. Package broadcasttest checks the properties.
 package broadcast
@@ -41,6 +44,17 @@ type Broadcaster interface {
 	// Broadcast requests that m be delivered to every process, this one included.
 	Broadcast(m any)
 	upon.Deliverer
+}
+
+// Confirmer is a best-effort broadcast that tells the sender when it has finished.
+//
+//   - ACK1, honest confirmation: a message is confirmed only once every process that
+//     has not crashed has delivered it.
+//   - ACK2, confirmation: a correct sender's message is eventually confirmed.
+type Confirmer interface {
+	Broadcaster
+	// OnConfirm subscribes to ⟨Confirm | m⟩, for this process's own broadcasts.
+	OnConfirm(func(m any))
 }
 
 // data is the pseudocode's [DATA, s, m], with s in ID.Origin. The parameter names

@@ -79,3 +79,38 @@ func ExampleMajorityAck() {
 	// P2 delivers hello from P1
 	// P3 delivers hello from P1
 }
+
+// Each of 1,000 processes tells three others, and most are reached.
+func ExampleGossip() {
+	reached := 0
+	system, err := sim.New(sim.Config{Model: sim.FailSilent, N: 1000}, func(p *upon.Process, net upon.Network) broadcast.Broadcaster {
+		pb := broadcast.NewGossip(p, net, 3)
+		upon.Deliver(pb, func(upon.ID, string) { reached++ })
+		return pb
+	})
+	must(err)
+	must(system.Do(0, func(b broadcast.Broadcaster) { b.Broadcast("hello") }))
+	must(system.Settle())
+	fmt.Println(reached > 900, system.Sent() == 3*reached)
+	// Output: true true
+}
+
+// P1's children are P2 and P3. P2 is dead, so P1 adopts P4 and P5.
+func ExampleAckTree() {
+	system, err := sim.New(sim.Config{Model: sim.FailStop, N: 5}, func(p *upon.Process, net upon.Network) broadcast.Broadcaster {
+		tree := broadcast.NewAckTree(p, net, oracle.Perfect(p), 2)
+		upon.Deliver(tree, func(_ upon.ID, m string) { fmt.Println(p.Self(), "delivers", m) })
+		tree.OnConfirm(func(m any) { fmt.Println(p.Self(), "knows that all have", m) })
+		return tree
+	})
+	must(err)
+	must(system.Crash(1))
+	must(system.Do(0, func(b broadcast.Broadcaster) { b.Broadcast("hello") }))
+	must(system.Settle())
+	// Output:
+	// P1 delivers hello
+	// P3 delivers hello
+	// P4 delivers hello
+	// P5 delivers hello
+	// P1 knows that all have hello
+}

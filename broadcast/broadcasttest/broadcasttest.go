@@ -30,6 +30,9 @@ var (
 	Reliable = New("reliable broadcast", rb1, rb2, rb3, rb4)
 	// Uniform is RB1 to RB4, and URB4.
 	Uniform = New("uniform reliable broadcast", rb1, rb2, rb3, rb4, urb4)
+	// Probabilistic is what gossip does in every run. How far a message spreads is a
+	// matter of many runs, which no one run can violate.
+	Probabilistic = New("probabilistic broadcast", rb1.Coded("PB1"), rb2.Coded("PB2"), rb3.Coded("PB3"))
 )
 
 // Messages gives a property of one's own the messages of a history.
@@ -37,25 +40,15 @@ var Messages = spec.Messages{Send: "broadcasts", Sent: "broadcast", Deliver: "de
 
 // New specifies a broadcast that promises the given properties.
 func New(name string, properties ...spec.Property) spec.Spec[broadcast.Broadcaster] {
-	promised := func(p spec.Property) bool {
-		return slices.ContainsFunc(properties, func(q spec.Property) bool { return q.Code == p.Code })
-	}
-	return spec.Spec[broadcast.Broadcaster]{
-		Name: name,
-		Requests: []spec.Request[broadcast.Broadcaster]{{
-			Form: "broadcasts <message>",
-			Do:   func(b broadcast.Broadcaster, c spec.Call) { b.Broadcast(c.Args[0]) },
-		}},
-		Indications: []spec.Indication[broadcast.Broadcaster]{{
-			Form: "delivers <message> from <process>",
-			Past: "delivered",
-			Subscribe: func(b broadcast.Broadcaster, tell func(upon.ID, any)) {
-				upon.Deliver(b, func(from upon.ID, m string) { tell(from, m) })
-			},
-		}},
-		Workload:   workload,
-		Properties: properties,
-		Related:    slices.DeleteFunc([]spec.Property{beb1, beb2, beb3, rb1, rb2, rb3, rb4, urb4}, promised),
+	return specify[broadcast.Broadcaster]().Promising(name, properties...)
+}
+
+func specify[B broadcast.Broadcaster]() spec.Spec[B] {
+	return spec.Spec[B]{
+		Requests:    []spec.Request[B]{{Form: "broadcasts <message>", Do: func(b B, c spec.Call) { b.Broadcast(c.Args[0]) }}},
+		Indications: []spec.Indication[B]{spec.Delivers[B]()},
+		Workload:    Messages.Workload,
+		Related:     []spec.Property{beb1, beb2, beb3, rb1, rb2, rb3, rb4, urb4},
 	}
 }
 
