@@ -49,7 +49,7 @@ func (a *app) checkCommand() *cobra.Command {
 	var s subject
 	var schedules int
 	cmd := &cobra.Command{
-		Use:   "check NAME [over NAME]...",
+		Use:   "check NAME [SETTING=VALUE]... [over NAME]...",
 		Short: "Check an algorithm under random schedules",
 		Long: `Check runs an algorithm under thousands of random schedules, with every fault that
 its model allows. It shrinks a run that violates a property, draws it, and prints a

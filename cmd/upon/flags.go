@@ -112,8 +112,14 @@ func needAlgorithm(cmd *cobra.Command, args []string) error {
 }
 
 func completeAlgorithm(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	if len(args)%2 == 1 {
-		return []cobra.Completion{"over"}, cobra.ShellCompDirectiveNoFileComp
+	if len(args) > 0 && args[len(args)-1] != "over" {
+		words := []cobra.Completion{"over"}
+		if e, err := catalog.Find(args[len(args)-1]); err == nil {
+			for _, setting := range e.Settings {
+				words = append(words, setting.String())
+			}
+		}
+		return words, cobra.ShellCompDirectiveNoFileComp
 	}
 	var names []cobra.Completion
 	for _, e := range catalog.All() {

@@ -16,6 +16,7 @@ type listed struct {
 	Summary    string         `json:"summary"`
 	Implements string         `json:"implements"`
 	Uses       []string       `json:"uses"`
+	Settings   []string       `json:"settings"`
 	Model      string         `json:"model"`
 	Properties []propertyJSON `json:"properties"`
 	Cost       string         `json:"cost"`
@@ -46,7 +47,13 @@ func (a *app) listCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				l := listed{e.Name, e.Summary, e.Implements, e.Uses, e.Model.String(), nil, e.Cost}
+				l := listed{e.Name, e.Summary, e.Implements, nil, []string{}, e.Model.String(), nil, e.Cost}
+				for _, use := range e.Uses {
+					l.Uses = append(l.Uses, use.What)
+				}
+				for _, setting := range e.Settings {
+					l.Settings = append(l.Settings, setting.String())
+				}
 				for _, p := range e.Properties {
 					l.Properties = append(l.Properties, describe(p))
 				}
@@ -64,6 +71,9 @@ func (l listed) text(statements bool) string {
 	}
 	var properties []string
 	details := ""
+	if len(l.Settings) > 0 {
+		details = row("settings", strings.Join(l.Settings, " "))
+	}
 	for _, p := range l.Properties {
 		if properties = append(properties, p.Code+" "+p.Name); statements {
 			details += row(p.Code, p.Statement)

@@ -104,6 +104,7 @@ func TestBadUsageGetsAMend(t *testing.T) {
 		"chek":                              "Did you mean this?\n  check",
 		"check":                             "name an algorithm",
 		"check lazzy-rb":                    "Did you mean lazy-rb?",
+		"check gossip fanout=x":             "as in fanout=3",
 		"list eager":                        "Did you mean eager-rb?",
 		"check beb eager-rb":                `joined by "over"`,
 		"check beb --property validty":      "Did you mean validity?",

@@ -104,7 +104,7 @@ func (a *app) runCommand() *cobra.Command {
 	const usual = 3
 	var s subject
 	cmd := &cobra.Command{
-		Use:     "run NAME [over NAME]...",
+		Use:     "run NAME [SETTING=VALUE]... [over NAME]...",
 		Short:   "Draw one random run of an algorithm",
 		Long:    "Run makes one random run of an algorithm, draws it, and judges each property on it.\nEach seed gives another run.",
 		Example: "  upon run eager-rb\n  upon run lazy-rb -n 4 --seed 7 --layers",

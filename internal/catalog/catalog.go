@@ -2,8 +2,8 @@
 package catalog
 
 import (
-	"errors"
-	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/upon/upon"
@@ -15,16 +15,24 @@ import (
 
 // Entry is one algorithm.
 type Entry struct {
-	Name    string
-	Summary string
-	Uses    []string
-	Cost    string
-	Model   sim.Model
-	// Over names the algorithm that it runs on unless told otherwise; empty for the
-	// simulator's own links.
-	Over string
+	Name     string
+	Summary  string
+	Uses     []Use
+	Settings []Setting
+	Cost     string
+	Model    sim.Model
 
 	algorithm
+}
+
+// Use is one module that an algorithm runs on, and what stands there unless a stack
+// names another: an algorithm of the catalogue, or something of the simulator's.
+type Use struct {
+	What string
+
+	kind      reflect.Type
+	usual     string
+	simulated func(*upon.Process, upon.Network) any
 }
 
 // algorithm is the part of an entry that knows its Go types.
@@ -32,26 +40,50 @@ type algorithm struct {
 	Implements string
 	Properties []spec.Property
 
-	fits  func(below algorithm) bool
-	zero  any // a nil pointer to its interface
-	build func(p *upon.Process, below any) any
+	kind  reflect.Type // its interface
+	build func(kit) any
 	bind  func(sim.Model, func(*upon.Process, upon.Network) any) (*scenario.Stack, error)
 }
 
-// implement describes an algorithm for the abstraction M that runs on a Below.
-func implement[M, Below any](s spec.Spec[M], build func(*upon.Process, Below) M) algorithm {
+// implement describes an algorithm for the abstraction M.
+func implement[M any](s spec.Spec[M], build func(kit) M) algorithm {
 	return algorithm{
-		Implements: s.Name, Properties: s.Properties, zero: (*M)(nil),
-		fits:  func(below algorithm) bool { return below.zero == any((*Below)(nil)) },
-		build: func(p *upon.Process, below any) any { return build(p, below.(Below)) },
+		Implements: s.Name, Properties: s.Properties, kind: reflect.TypeFor[M](),
+		build: func(k kit) any { return build(k) },
 		bind: func(model sim.Model, whole func(*upon.Process, upon.Network) any) (*scenario.Stack, error) {
 			return scenario.Bind(s, model, func(p *upon.Process, net upon.Network) M { return whole(p, net).(M) })
 		},
 	}
 }
 
-// All gives the algorithms, in the order of the course.
-func All() []Entry { return broadcasts() }
+// kit is what an algorithm is built from: a module for each of its Uses, in order, and
+// a value for each of its Settings.
+type kit struct {
+	p      *upon.Process
+	below  [3]any
+	values []int64
+}
+
+func (k kit) links(i int) upon.Network { return k.below[i].(upon.Network) }
+
+func usually[M any](what, name string) Use {
+	return Use{What: what, kind: reflect.TypeFor[M](), usual: name}
+}
+
+func simulated[M any](what string, build func(*upon.Process) M) Use {
+	return Use{What: what, kind: reflect.TypeFor[M](), simulated: func(p *upon.Process, _ upon.Network) any { return build(p) }}
+}
+
+// wire is the simulator's own network, which the entry's model makes as good as it says.
+func wire(what string) Use {
+	return Use{What: what, kind: reflect.TypeFor[upon.Network](), simulated: func(_ *upon.Process, net upon.Network) any { return net }}
+}
+
+// anyCrashes has no detector, and keeps one process correct.
+var anyCrashes = sim.FailSilent.WithCrashes(sim.AllButOne)
+
+// All gives the algorithms, from the wire up.
+func All() []Entry { return slices.Concat(links(), detectors(), broadcasts(), orders()) }
 
 // Names gives the name of each.
 func Names() []string {
@@ -70,54 +102,4 @@ func Find(name string) (Entry, error) {
 		}
 	}
 	return Entry{}, text.Unknown("algorithm", name, Names())
-}
-
-// Stack builds what a name asks for: "lazy-rb", or "majority-urb over eager-rb". The
-// specification and the model are those of the algorithm on top.
-func Stack(name string) (*scenario.Stack, error) {
-	layers, named, err := layersOf(strings.Fields(name))
-	if err != nil {
-		return nil, err
-	}
-	stack, err := layers[0].bind(layers[0].Model, func(p *upon.Process, net upon.Network) any {
-		var top any = net
-		for i := len(layers) - 1; i >= 0; i-- {
-			top = layers[i].build(p, top)
-		}
-		return top
-	})
-	if err == nil {
-		stack.Setup = []string{"algorithm " + strings.Join(named, " over ")}
-	}
-	return stack, err
-}
-
-// layersOf gives a stack from the top down, with the usual layers under those named.
-func layersOf(words []string) (layers []Entry, named []string, err error) {
-	const mostLayers = 8
-	if len(words) == 0 {
-		return nil, nil, errors.New(`no algorithm is named. Start with a line such as "algorithm lazy-rb"`)
-	}
-	for i, word := range words {
-		if i%2 == 1 {
-			if !strings.EqualFold(word, "over") || i == len(words)-1 || i >= 2*mostLayers-1 {
-				return nil, nil, fmt.Errorf(`a stack is up to %d algorithms joined by "over", as in "majority-urb over beb"`, mostLayers)
-			}
-			continue
-		}
-		e, err := Find(word)
-		if err != nil {
-			return nil, nil, err
-		}
-		if above := len(layers) - 1; above >= 0 && !layers[above].fits(e.algorithm) {
-			return nil, nil, fmt.Errorf("%s cannot run over %s: it uses %s", layers[above].Name, e.Name, layers[above].Uses[0])
-		}
-		layers, named = append(layers, e), append(named, e.Name)
-	}
-	for err == nil && layers[len(layers)-1].Over != "" {
-		var e Entry
-		e, err = Find(layers[len(layers)-1].Over)
-		layers = append(layers, e)
-	}
-	return layers, named, err
 }

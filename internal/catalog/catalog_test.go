@@ -1,0 +1,121 @@
+package catalog_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/upon/upon/check"
+	"github.com/upon/upon/internal/catalog"
+	"github.com/upon/upon/sim"
+	"github.com/upon/upon/sim/scenario"
+)
+
+// stackOf takes the name of a stack, and then set-up lines, all joined by semicolons.
+func stackOf(t *testing.T, name string) *scenario.Stack {
+	t.Helper()
+	lines := strings.Split(name, "; ")
+	stack, err := catalog.Stack(lines[0])
+	require.NoError(t, err)
+	for _, line := range lines[1:] {
+		stack, err = stack.With(line)
+		require.NoError(t, err)
+	}
+	return stack
+}
+
+func holds(t *testing.T, stack *scenario.Stack, options ...check.Option) {
+	t.Helper()
+	report, err := check.Sample(stack, options...)
+	require.NoError(t, err)
+	assert.Equal(t, check.Holds, report.Verdict, "\n%v", report)
+}
+
+func TestEveryAlgorithmMeetsItsSpecification(t *testing.T) {
+	for _, name := range catalog.Names() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			holds(t, stackOf(t, name))
+		})
+	}
+}
+
+// With no detector in the model, any oracle in these stacks would be a breach.
+func TestWholeStacksNeedNoOracle(t *testing.T) {
+	const causal = "causal over lazy-rb over beb over acked-link over heartbeat-fd"
+	for name, links := range map[string]sim.Links{
+		causal:                           sim.FairLossLinks,
+		causal + "; timing asynchronous": sim.FairLossLinks, // lazy broadcast needs only completeness
+
+		"lazy-rb over heartbeat-fd":                          sim.PerfectLinks,
+		"all-ack-urb over ping-fd":                           sim.PerfectLinks,
+		"ack-tree arity=3 over heartbeat-fd":                 sim.PerfectLinks,
+		"omega over adaptive-fd; links fair-loss":            sim.FairLossLinks,
+		"fifo over eager-rb over perfect-link":               sim.FairLossLinks,
+		"lamport-to over beb over fifo-link over acked-link": sim.FairLossLinks,
+		"lamport-to over fifo over beb; links perfect":       sim.PerfectLinks,
+		"abcast over acked-link":                             sim.FairLossLinks,
+		"causal-link over acked-link":                        sim.FairLossLinks,
+		"sequencer over majority-urb over acked-link":        sim.FairLossLinks,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			stack := stackOf(t, name)
+			stack.Model.Detectors = 0
+			require.Equal(t, links, stack.Model.Links)
+			holds(t, stack, check.Schedules(1500))
+		})
+	}
+}
+
+func TestTheCheckerFindsEachLesson(t *testing.T) {
+	for name, property := range map[string]string{
+		"causal":                            "total-order",
+		"fifo":                              "causal-order",
+		"lazy-rb; links fifo":               "fifo-order",
+		"sequencer":                         "causal-order",
+		"abcast":                            "fifo-order",
+		"fifo-link":                         "causal-order",
+		"causal over beb":                   "BEB1",
+		"causal over majority-urb":          "uniform-agreement",
+		"lamport-to; links perfect":         "total-order",
+		"lamport-to; allow 1 crash":         "validity",
+		"sequencer; model fail-stop":        "validity",
+		"heartbeat-fd; timing asynchronous": "strong-accuracy",
+		"ping-fd; timing asynchronous":      "strong-accuracy",
+		"adaptive-fd":                       "strong-accuracy",
+		"adaptive-fd step=0":                "eventual-strong-accuracy",
+		"gossip":                            "agreement",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			report, err := check.Sample(stackOf(t, name), check.Properties(property))
+			require.NoError(t, err)
+			require.Equal(t, check.Violated, report.Verdict)
+			written := report.Counterexamples()[0].Scenario
+			assert.LessOrEqual(t, strings.Count(written, "\n"), 20, written)
+			script, err := scenario.Parse("lesson.upon", strings.NewReader(written), catalog.Stack)
+			require.NoError(t, err)
+			run, err := check.Play(script)
+			require.NoError(t, err)
+			assert.Equal(t, check.Holds, run.Verdict, "it replays")
+		})
+	}
+	holds(t, stackOf(t, "sequencer; links fifo; allow 0 crashes"), check.Properties("causal-order"))
+}
+
+func TestABadStackGetsAMend(t *testing.T) {
+	for name, want := range map[string]string{
+		"eager-rb over heartbeat-fd": "eager-rb cannot run over heartbeat-fd: it uses best-effort broadcast",
+		"causal over":                `joined by "over"`,
+		"gossip fanuot=2":            "Did you mean fanout?",
+		"gossip fanout=0":            "from 1 to 1000, as in fanout=3",
+		"acked-link timeout=5":       "as in timeout=30ms",
+		"beb period=1s":              "There are none",
+	} {
+		_, err := catalog.Stack(name)
+		assert.ErrorContains(t, err, want)
+	}
+}

@@ -1,0 +1,115 @@
+// Package load drives any stack of the catalogue through a long run without faults, for
+// the tests of cost and the benchmarks.
+package load
+
+import (
+	"fmt"
+	"runtime"
+	"time"
+
+	"github.com/upon/upon"
+	"github.com/upon/upon/broadcast"
+	"github.com/upon/upon/internal/catalog"
+	"github.com/upon/upon/sim"
+)
+
+// Run is a stack under load.
+type Run struct {
+	*sim.System[any]
+	// Delivered counts the deliveries to the applications, and Owed those that are due.
+	Delivered, Owed int
+
+	n, requests int
+}
+
+// Start builds a stack, by its name, among n processes.
+func Start(name string, n int) (r *Run, err error) {
+	plan, err := catalog.NewPlan(name)
+	if err != nil {
+		return nil, err
+	}
+	r = &Run{n: n}
+	r.System, err = sim.New(sim.Config{Model: plan.Model, N: n}, func(p *upon.Process, net upon.Network) any {
+		top := plan.Build(p, net)
+		if d, ok := top.(upon.Deliverer); ok {
+			upon.Deliver(d, func(upon.ID, int) { r.Delivered++ })
+		}
+		return top
+	})
+	return r, err
+}
+
+// Request has a process broadcast, or send to the next in rank. It reports false for a
+// detector, which takes no requests.
+func (r *Run) Request(at upon.ID) (taken bool) {
+	r.requests++
+	_ = r.Do(at, func(top any) { // the system keeps any error
+		switch top := top.(type) {
+		case broadcast.Broadcaster:
+			top.Broadcast(r.requests)
+			r.Owed, taken = r.Owed+r.n, true
+		case upon.Network:
+			top.Send((at+1)%upon.ID(r.n), r.requests)
+			r.Owed, taken = r.Owed+1, true
+		}
+	})
+	return taken
+}
+
+// Drain brings every message, at random within a millisecond, until all that is owed has
+// been delivered or nothing more happens.
+func (r *Run) Drain() error {
+	return r.SettleWith(sim.Calm{
+		Within: time.Millisecond, Seed: uint64(r.requests), Patience: sim.Hasty,
+		Missing: func() bool { return r.Delivered < r.Owed },
+	})
+}
+
+// Until goes on to so many deliveries in all, in waves of ten requests from processes in
+// turn. A detector is run until it has sent that many messages, or has none to send.
+func (r *Run) Until(messages int) error {
+	const wave = 10
+	for r.Owed < messages && r.Request(upon.ID(r.requests%r.n)) {
+		if r.requests%wave == 0 || r.Owed >= messages {
+			if err := r.Drain(); err != nil {
+				return err
+			}
+		}
+	}
+	for r.Owed == 0 && r.Sent() < messages && !r.Settled() && r.Err() == nil {
+		for m := range r.InFlight() {
+			_ = r.Receive(m.Number)
+		}
+		_ = r.Wait(r.NextTimeout() - r.Now())
+	}
+	return r.Err()
+}
+
+// Backwards has one process make all the requests for so many deliveries. The network then
+// brings what is in flight newest first, and likewise all that this causes.
+func (r *Run) Backwards(messages int) error {
+	for r.Owed < messages {
+		if !r.Request(0) {
+			return fmt.Errorf("this stack takes no requests: %v", r.Err())
+		}
+	}
+	for done := 0; done < r.Sent() && r.Err() == nil; {
+		oldest := done
+		done = r.Sent()
+		for number := done; number > oldest; number-- {
+			if err := r.Receive(number); err != nil {
+				return err
+			}
+		}
+	}
+	return r.Drain()
+}
+
+// Heap gives the bytes in use, once garbage is collected.
+func (r *Run) Heap() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	runtime.KeepAlive(r)
+	return int64(stats.HeapAlloc)
+}
