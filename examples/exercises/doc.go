@@ -1,3 +1,4 @@
 // Package exercises is the correction key: worked exercises as .upon files. Its test
-// plays each one, and "upon play FILE" draws it.
+// plays each one, and "upon play FILE" draws it. Those that need a delay chosen for each
+// message, or an algorithm that is wrong, are Go tests beside them.
 package exercises

@@ -57,3 +57,17 @@ func broadcasts() []Fault {
 		majority("starts-again-on-a-late-copy", "RB2", "if urb.delivered.Has(d.ID) {", "if false {"),
 	}
 }
+
+func atScale() []Fault {
+	gossip, tree := in("gossip", "broadcast/gossip.go"), in("ack-tree", "broadcast/acktree.go")
+	return []Fault{
+		gossip("does-not-note-its-own", "PB2", "pb.onData(pb.p.Self(), data[Gossip]{ID: pb.last.Next(), Body: m})",
+			"pb.deliver.Trigger(pb.p.Self(), m); pb.gossip(data[Gossip]{ID: pb.last.Next(), Body: m})"),
+		gossip("names-the-relayer", "PB2 PB3", "onData(_ upon.ID", "onData(p upon.ID", "Trigger(d.ID.Origin,", "Trigger(p,"),
+
+		tree("adopts-nobody", "BEB1 ACK1", "t.sendBelow(q, b) ", ""),
+		tree("acknowledges-for-one-child", "ACK1", "if b.awaited.Len() > 0 {", "if b.awaited.Len() > 1 {"),
+		tree("forgets-its-new-parent", "ACK2", "b.parents = append(b.parents, p) ", "_ = b "),
+		tree("ignores-a-late-adoption", "ACK2", "t.pl.Send(p, subtreeDone{d.ID}) ", "return "),
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -23,7 +24,7 @@ type Fault struct {
 func (f Fault) ID() string { return f.Algorithm + "/" + f.Name }
 
 // All gives the table.
-func All() []Fault { return broadcasts() }
+func All() []Fault { return slices.Concat(links(), detectors(), broadcasts(), atScale(), orders()) }
 
 // Apply gives the source of the file with the fault in it.
 func (f Fault) Apply(root string) (string, error) {

@@ -3,6 +3,8 @@
 package right
 
 import (
+	"slices"
+
 	"github.com/upon/upon"
 	"github.com/upon/upon/check/spec"
 	"github.com/upon/upon/sim"
@@ -16,7 +18,7 @@ type Solution struct {
 }
 
 // All gives the table.
-func All() []Solution { return broadcasts() }
+func All() []Solution { return slices.Concat(links(), detectors(), broadcasts(), orders()) }
 
 func solve[M any](name string, s spec.Spec[M], model sim.Model, build func(*upon.Process, upon.Network) M) Solution {
 	return Solution{name, func() (*scenario.Stack, error) { return scenario.Bind(s, model, build) }}

@@ -1,0 +1,24 @@
+package planted
+
+func links() []Fault {
+	stubborn, perfect := in("stubborn-link", "link/stubborn.go"), in("perfect-link", "link/perfect.go")
+	acked, fifo := in("acked-link", "link/acked.go"), in("fifo-link", "link/fifo.go")
+	const firstCopy = "pl.delivered.Add(upon.MessageID{Origin: p, Seq: d.Seq})"
+	return []Fault{
+		stubborn("does-not-restart-its-timer", "SL1", "m.Every(", "m.After("),
+		stubborn("resends-only-the-latest", "SL1", "range sl.sent {", "range sl.sent[max(0, len(sl.sent)-1):] {"),
+		stubborn("tires-after-fifty-periods", "SL1", "sent []posted", "sent []posted; periods int",
+			"for _, s := range sl.sent {", "if sl.periods++; sl.periods > 50 { return }; for _, s := range sl.sent {"),
+
+		perfect("knows-a-message-by-its-payload", "PL1", "delivered upon.Seen", "delivered upon.Set[[2]any]", firstCopy, "pl.delivered.Add([2]any{p, d.Body})"),
+		perfect("ignores-the-sender", "PL1", firstCopy, "pl.delivered.Add(upon.MessageID{Seq: d.Seq})"),
+
+		acked("resends-only-once", "PL1", "pl.module.Every(", "pl.module.After("),
+		acked("takes-an-ack-for-all-before", "PL1", "t := ticket{p, a.Seq}", "t := ticket{p, a.Seq}; pl.unacked[ticket{p, a.Seq - 1}].timer.Stop()"),
+		acked("delivers-every-copy", "PL2", firstCopy, "true"),
+
+		fifo("counts-all-receivers-together", "PL1", "Seq: fpl.sent[q]", "Seq: fpl.sent[0]", "fpl.sent[q]++", "fpl.sent[0]++"),
+		fifo("frees-only-one", "PL1", "fpl.deliver.Trigger(p, m)", "fpl.deliver.Trigger(p, m); break"),
+		fifo("does-not-hold-back", "FIFO", "Put(d.Seq, d.Body)", "Put(fpl.pending[p].Next(), d.Body)"),
+	}
+}
