@@ -6,26 +6,33 @@ import "iter"
 // come out in order. Each costs constant time, in whatever order they come, and only
 // those that wait take room. The zero HoldBack awaits number 0. It must not be copied.
 type HoldBack[T any] struct {
-	next int
-	held Map[int, T]
+	next    int
+	first   T // number next, if it has arrived: values that come in order never touch the map
+	arrived bool
+	later   Map[int, T]
 }
 
 // Put adds a value, unless its number has come before.
 func (h *HoldBack[T]) Put(number int, v T) {
-	if number >= h.next && !h.held.Has(number) {
-		h.held.Put(number, v)
+	switch {
+	case number == h.next && !h.arrived:
+		h.first, h.arrived = v, true
+	case number > h.next && !h.later.Has(number):
+		h.later.Put(number, v)
 	}
 }
 
 // Peek gives the value whose turn it is, if it has arrived.
-func (h *HoldBack[T]) Peek() (T, bool) { return h.held.Get(h.next) }
+func (h *HoldBack[T]) Peek() (T, bool) { return h.first, h.arrived }
 
 // Pop takes out the value whose turn it is, if it has arrived.
 func (h *HoldBack[T]) Pop() (T, bool) {
 	v, ok := h.Peek()
 	if ok {
-		h.held.Delete(h.next)
 		h.next++
+		if h.first, h.arrived = h.later.Get(h.next); h.arrived {
+			h.later.Delete(h.next)
+		}
 	}
 	return v, ok
 }
@@ -45,7 +52,10 @@ func (h *HoldBack[T]) Next() int { return h.next }
 // All iterates over the values that wait, in order.
 func (h *HoldBack[T]) All() iter.Seq[T] {
 	return func(yield func(T) bool) {
-		for _, v := range h.held.All() {
+		if h.arrived && !yield(h.first) {
+			return
+		}
+		for _, v := range h.later.All() {
 			if !yield(v) {
 				return
 			}

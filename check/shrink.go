@@ -185,7 +185,7 @@ func (s *shrinker) improvise(script *scenario.Script) finding {
 		script.Improvise(stage)
 		return nil
 	})
-	s.work -= stage.Spent() + 10*len(script.Lines)
+	s.work -= stage.Spent() + 40*len(script.Lines)
 	return s.best.find(stage)
 }
 

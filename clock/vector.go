@@ -44,7 +44,7 @@ func (v Vector) Merge(w Vector) Vector {
 // LessEq is v ≤ w: no entry of v is larger.
 func (v Vector) LessEq(w Vector) bool {
 	for i, count := range v {
-		if count > w.At(upon.ID(i)) {
+		if count > 0 && (i >= len(w) || count > w[i]) {
 			return false
 		}
 	}

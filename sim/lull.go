@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"sort"
 	"time"
 
 	"github.com/upon/upon/internal/source"
@@ -43,7 +44,6 @@ type lull struct {
 	world *World
 	calm  Calm
 	start time.Duration
-	first int // event
 
 	progress int
 	began    int                  // what the run had spent at the last progress
@@ -70,8 +70,10 @@ func (l *lull) beat() time.Duration { return max(l.world.shortest, l.calm.Within
 func (l *lull) over(next time.Duration) bool {
 	w := l.world
 	hasty := l.calm.Patience == Hasty || 2*w.Spent() > w.config.Budget
-	if hasty && l.calm.Missing != nil && next-l.start > max(shortLull*l.beat(), 2*l.asked) {
-		l.asked, w.lull = next-l.start, (l.first+len(w.events))/2
+	if hasty && l.calm.Missing != nil && next-l.start-l.asked > max(shortLull*l.beat(), l.asked/32) {
+		// It looks at a short stretch only, since a right detector's mistakes may thin out slowly.
+		l.asked = next - l.start
+		w.lull = sort.Search(len(w.events), func(i int) bool { return w.events[i].Time > next-shortLull/2*l.beat() })
 		if !l.calm.Missing() {
 			return true
 		}

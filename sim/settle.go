@@ -40,7 +40,7 @@ func (w *World) SettleWith(calm Calm) error {
 		start.Value = Calm{Within: calm.Within, Seed: calm.Seed}
 	}
 	w.move(start)
-	lull := lull{world: w, calm: calm, until: w.now, start: w.now, first: len(w.events)}
+	lull := lull{world: w, calm: calm, until: w.now, start: w.now}
 	for w.err == nil {
 		if w.detectors.stale {
 			w.announce()

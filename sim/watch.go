@@ -13,6 +13,7 @@ type watcher struct {
 	latest    any    // the last message of this step: a loop of sends is examined once
 	watch     *watch // and its watch
 	watched   []*watch
+	admitted  int
 }
 
 // watch pairs a message that could change with the copy that its receivers share, so
@@ -44,7 +45,7 @@ func (w *watcher) admit(from upon.ID, m any, c *Config) *watch {
 		if w.watch = (&watch{from, m, copied, copied}); c.Vigilant {
 			w.watch.pristine, _ = value.Copy(m)
 		}
-		if len(w.watched) < mostUntraced || c.Trace && len(w.watched) < mostAudited {
+		if w.admitted++; w.admitted <= mostUntraced || c.Trace && w.admitted <= mostAudited {
 			w.watched = append(w.watched, w.watch)
 		}
 	}
@@ -81,6 +82,9 @@ func (w *World) Audit() error {
 		if w.err == nil && watch.changed() {
 			w.err = w.changed(watch, nobody)
 		}
+	}
+	if !w.config.Trace { // a long run settles often, and is not for checking
+		w.watcher.watched = w.watcher.watched[:0]
 	}
 	return w.err
 }

@@ -108,7 +108,7 @@ func (w *World) Start(c Config, build func(*upon.Process, upon.Network)) error {
 	w.processes = append(w.processes[:0], make([]process, c.N)...)
 	w.network = network{flight: w.network.flight[:0], base: 1}
 	w.detectors = detectors{leader: nobody}
-	w.watcher.latest, w.watcher.watched = nil, w.watcher.watched[:0]
+	w.watcher.latest, w.watcher.watched, w.watcher.admitted = nil, w.watcher.watched[:0], 0
 	w.alarms, w.events = w.alarms[:0], w.events[:0]
 	for i := range w.processes {
 		p := &w.processes[i]

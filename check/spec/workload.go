@@ -9,7 +9,7 @@ import (
 
 // Workload is mostly a few messages, since most faults need only one or two. It also
 // has what a solution is apt to forget: bursts from one process, equal payloads,
-// requests from inside a delivery, and now and then a long series.
+// requests from inside a delivery, chains of answers, and now and then a long series.
 func (k Messages) Workload(r *rand.Rand, n int) []Call {
 	count := []int{1, 1, 1, 2, 2, 2, 3, 3, 4, 6}[r.IntN(10)]
 	burst, equal, react := r.IntN(6) < count, r.IntN(4) == 0, r.IntN(3) == 0
@@ -42,5 +42,22 @@ func (k Messages) Workload(r *rand.Rand, n int) []Call {
 			}
 		}
 	}
+	if !burst && count > 2 && r.IntN(2) == 0 {
+		k.converse(r, calls)
+	}
 	return calls
+}
+
+// converse makes each call an answer to the one before. Between pairs, the chain starts
+// beside a first message, and ends at the same receiver, which it may reach sooner.
+func (k Messages) converse(r *rand.Rand, calls []Call) {
+	for i := 1; i < len(calls); i++ {
+		c, cause := &calls[i], calls[i-1]
+		if c.When = (&Cue{Verb: k.Deliver, Value: cause.Args[0]}); k.Addressed {
+			c.At = cause.Peer
+		}
+	}
+	if k.Addressed && r.IntN(4) > 0 {
+		calls[1].At, calls[1].When, calls[len(calls)-1].Peer = calls[0].At, nil, calls[0].Peer
+	}
 }

@@ -51,6 +51,7 @@ func TestWholeStacksNeedNoOracle(t *testing.T) {
 
 		"lazy-rb over heartbeat-fd":                          sim.PerfectLinks,
 		"all-ack-urb over ping-fd":                           sim.PerfectLinks,
+		"ack-tree arity=1 over ping-fd":                      sim.PerfectLinks,
 		"ack-tree arity=3 over heartbeat-fd":                 sim.PerfectLinks,
 		"omega over adaptive-fd; links fair-loss":            sim.FairLossLinks,
 		"fifo over eager-rb over perfect-link":               sim.FairLossLinks,

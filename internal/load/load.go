@@ -85,6 +85,14 @@ func (r *Run) Until(messages int) error {
 	return r.Err()
 }
 
+// AtOnce is Until in a single wave.
+func (r *Run) AtOnce(messages int) error {
+	for taken := true; r.Owed < messages && taken; {
+		taken = r.Request(upon.ID(r.requests % r.n))
+	}
+	return r.Drain()
+}
+
 // Backwards has one process make all the requests for so many deliveries. The network then
 // brings what is in flight newest first, and likewise all that this causes.
 func (r *Run) Backwards(messages int) error {

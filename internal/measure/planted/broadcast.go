@@ -67,7 +67,7 @@ func atScale() []Fault {
 
 		tree("adopts-nobody", "BEB1 ACK1", "t.sendBelow(q, b) ", ""),
 		tree("acknowledges-for-one-child", "ACK1", "if b.awaited.Len() > 0 {", "if b.awaited.Len() > 1 {"),
-		tree("forgets-its-new-parent", "ACK2", "b.parents = append(b.parents, p) ", "_ = b "),
+		in("ack-tree arity=1", "broadcast/acktree.go")("forgets-its-new-parent", "ACK2", "b.parents = append(b.parents, p) ", "_ = b "),
 		tree("ignores-a-late-adoption", "ACK2", "t.pl.Send(p, subtreeDone{d.ID}) ", "return "),
 	}
 }

@@ -17,7 +17,7 @@ func detectors() []Fault {
 		adaptive("never-restores", "EPFD2", "d.suspected.Remove(q) {", "d.suspected.Has(q) {"),
 		adaptive("never-empties-alive", "EPFD1", emptied, ""),
 
-		boosted("leaves-itself-out", "ESFD1", "d.pl.Send(q, a)", "if q != d.p.Self() { d.pl.Send(q, a) }"),
+		boosted("leaves-itself-out", "ESFD1 ESFD2", "d.pl.Send(q, a)", "if q != d.p.Self() { d.pl.Send(q, a) }"),
 		boosted("never-clears", "ESFD2", "d.suspected.Remove(p) ", ""),
 
 		omega("waits-for-a-suspicion", "ELD1", "d.elect() // ELD1", "// ELD1"),

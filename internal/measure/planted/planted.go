@@ -13,7 +13,7 @@ import (
 
 // Fault is one planted fault.
 type Fault struct {
-	Algorithm string // its name in the catalogue
+	Algorithm string // its name in the catalogue, with any settings
 	Name      string
 	File      string   // from the root of the module
 	Edits     []string // in pairs: a text that occurs once in the file, and what replaces it

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/upon/upon/internal/catalog"
+	longrun "github.com/upon/upon/internal/load"
+)
+
+// algorithmMatches times every algorithm at three sizes. Each is its own peer: a run of
+// 100,000 messages faces runs of 1,000, so a ratio near 1 means that time grows in
+// proportion. A message is a delivery to an application, or for a detector one on the network.
+func algorithmMatches() (matches []match) {
+	const long, short = 100_000, 1000
+	add := func(name, stack string, n int, drive func(*longrun.Run, int) error) {
+		timed := func(messages, runs int) func(*testing.T) int {
+			return func(t *testing.T) (done int) {
+				for range runs {
+					r, err := longrun.Start(stack, n)
+					if err == nil {
+						err = drive(r, messages)
+					}
+					if err != nil || r.Delivered < r.Owed && stack != "gossip" {
+						t.Fatalf("%s: %v", name, err)
+					}
+					done += messages
+				}
+				return done
+			}
+		}
+		matches = append(matches, match{name, "messages/s", "1,000 messages", timed(long, 1), timed(short, 10)})
+	}
+	for _, name := range catalog.Names() {
+		for _, n := range []int{3, 30, 100} {
+			stack, drive := name, (*longrun.Run).Until
+			switch name {
+			case "omega":
+				stack = "omega over adaptive-fd" // alone it sends nothing
+			case "stubborn-link", "perfect-link":
+				drive = (*longrun.Run).AtOnce // in waves, each would pay again for all those before
+			}
+			add(fmt.Sprintf("%s among %d", name, n), stack, n, drive)
+		}
+	}
+	for _, stack := range []string{"acked-link", "fifo-link", "causal-link", "fifo", "causal", "lamport-to over beb over fifo-link", "abcast", "sequencer"} {
+		add(stack+" among 3, in reverse", stack, 3, (*longrun.Run).Backwards)
+	}
+	return matches
+}
