@@ -123,11 +123,11 @@ func (s *storm) escapes(m *Message) bool {
 // drawLoss gives the odds that a crash loses each message in flight, and the
 // process, if any, that gets all of them even so.
 func (s *storm) drawLoss() (odds int, heir upon.ID) {
-	odds, spare := certain, s.heir
+	odds, spare := s.pick(certain/2, certain, certain, certain), s.heir
 	if s.doomed.Len() == 0 {
 		odds, spare = s.pick(0, certain/4, certain/2, certain, certain, certain), 2*certain/3
 	}
-	if odds < certain || !s.chance(spare) {
+	if odds == 0 || !s.chance(spare) {
 		return odds, nobody
 	}
 	for range 8 {

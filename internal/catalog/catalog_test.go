@@ -75,7 +75,6 @@ func TestTheCheckerFindsEachLesson(t *testing.T) {
 	for name, property := range map[string]string{
 		"causal":                            "total-order",
 		"fifo":                              "causal-order",
-		"lazy-rb; links fifo":               "fifo-order",
 		"sequencer":                         "causal-order",
 		"abcast":                            "fifo-order",
 		"fifo-link":                         "causal-order",

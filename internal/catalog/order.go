@@ -17,11 +17,11 @@ func orders() []Entry {
 	return []Entry{{
 		Name: "fifo", Summary: "number each sender's messages, and hold back those that come early",
 		Uses: []Use{reliable}, Model: sim.FailStop, Cost: "one reliable broadcast",
-		algorithm: implement(ordertest.FIFO, func(k kit) Broadcaster { return order.NewFIFO(k.p, k.broadcast(0)) }),
+		algorithm: implement(ordertest.FIFO, func(k kit) Broadcaster { return order.NewFIFO(k.p, k.broadcast()) }),
 	}, {
 		Name: "causal", Summary: "hold a message back until the past in its vector is delivered",
 		Uses: []Use{reliable}, Model: sim.FailStop, Cost: "one reliable broadcast, with n counts",
-		algorithm: implement(ordertest.Causal, func(k kit) Broadcaster { return order.NewCausal(k.p, k.broadcast(0)) }),
+		algorithm: implement(ordertest.Causal, func(k kit) Broadcaster { return order.NewCausal(k.p, k.broadcast()) }),
 	}, {
 		Name: "causal-link", Summary: "causal order between pairs, by a matrix of who has sent to whom",
 		Uses: []Use{perfectLinks}, Model: sim.FailureFree, Cost: "1 message, with n² counts",
@@ -31,14 +31,14 @@ func orders() []Entry {
 		Uses:     []Use{usually[Broadcaster]("best-effort broadcast on FIFO links", "beb")},
 		Settings: []Setting{timeSetting("pause", 5*time.Millisecond, 0)},
 		Model:    sim.FailureFree.WithLinks(sim.FIFOLinks), Cost: "n messages if everybody speaks, n² if only one does",
-		algorithm: implement(ordertest.CausalTotal, func(k kit) Broadcaster { return order.NewLamport(k.p, k.broadcast(0), k.time(0)) }),
+		algorithm: implement(ordertest.CausalTotal, func(k kit) Broadcaster { return order.NewLamport(k.p, k.broadcast(), k.time(0)) }),
 	}, {
 		Name: "abcast", Summary: "the receivers propose stamps, and the largest wins",
 		Uses: []Use{bestEffort, perfectLinks}, Model: sim.FailureFree, Cost: "3n messages",
-		algorithm: implement(ordertest.Total, func(k kit) Broadcaster { return order.NewABCAST(k.p, k.broadcast(0), k.links(1)) }),
+		algorithm: implement(ordertest.Total, func(k kit) Broadcaster { return order.NewABCAST(k.p, k.broadcast(), k.links(1)) }),
 	}, {
 		Name: "sequencer", Summary: "the first process numbers all messages",
 		Uses: []Use{reliable}, Model: steadySequencer, Cost: "two reliable broadcasts",
-		algorithm: implement(ordertest.UniformTotal, func(k kit) Broadcaster { return order.NewSequencer(k.p, k.broadcast(0), 0) }),
+		algorithm: implement(ordertest.UniformTotal, func(k kit) Broadcaster { return order.NewSequencer(k.p, k.broadcast(), 0) }),
 	}}
 }

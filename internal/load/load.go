@@ -3,7 +3,8 @@
 package load
 
 import (
-	"fmt"
+	"cmp"
+	"errors"
 	"runtime"
 	"time"
 
@@ -98,7 +99,7 @@ func (r *Run) AtOnce(messages int) error {
 func (r *Run) Backwards(messages int) error {
 	for r.Owed < messages {
 		if !r.Request(0) {
-			return fmt.Errorf("this stack takes no requests: %v", r.Err())
+			return cmp.Or(r.Err(), errors.New("this stack takes no requests"))
 		}
 	}
 	for done := 0; done < r.Sent() && r.Err() == nil; {
