@@ -17,6 +17,7 @@ import (
 //	Model       fail-stop: any number of crashes, all detected in the end
 //	Cost        2(n-1) messages and 2 log n / log k delays; a process gets at most k
 //	            acknowledgements, and up to k more for each crash below it
+//	Memory      the messages whose subtree has yet to answer
 //
 // Why it works:
 //

@@ -16,6 +16,7 @@ import (
 //	Uses        links; it can bear some loss
 //	Model       asynchronous, any number of crashes
 //	Cost        at most k messages from each process; about log n / log k delays
+//	Memory      a gap in delivered for each message that never came
 //
 // Why it works:
 //
@@ -35,7 +36,7 @@ type Gossip struct {
 	fanout  int
 
 	last      upon.MessageID // of this process's own broadcasts
-	delivered upon.Seen      // a message that never comes leaves a gap, which takes room for good
+	delivered upon.Seen
 }
 
 // NewGossip builds gossip on net, with k = fanout, or all the others if they are fewer.

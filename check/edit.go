@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/upon/upon"
 	"github.com/upon/upon/check/spec"
@@ -51,6 +52,8 @@ func simpler(script *scenario.Script, i int) (variants [][]scenario.Line) {
 		vary(func(l *scenario.Line) { l.Pick.Nth = 0 })
 	case l.Op == scenario.Settle && l.Time > 0:
 		vary(func(l *scenario.Line) { l.Time, l.Seed = 0, 0 })
+		vary(func(l *scenario.Line) { l.Bursts = true })
+		vary(func(l *scenario.Line) { l.Time = (l.Time / 2).Truncate(time.Millisecond) })
 	}
 	return variants
 }

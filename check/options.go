@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/upon/upon/check/spec"
 	"github.com/upon/upon/internal/text"
+	"github.com/upon/upon/sim"
 	"github.com/upon/upon/sim/scenario"
 )
 
@@ -81,6 +83,13 @@ func configure(options []Option) (*settings, error) {
 		return nil, fmt.Errorf("a budget of %d and a step timeout of %v leave no room for a run", s.budget, s.timeout)
 	}
 	return s, nil
+}
+
+// config is that of a script, with the budget that the user chose.
+func (s *settings) config(script *scenario.Script) sim.Config {
+	c := script.Config()
+	c.Budget = cmp.Or(s.budget, c.Budget)
+	return c
 }
 
 func sizes(least, most int) string {

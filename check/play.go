@@ -32,10 +32,10 @@ type Run struct {
 	layers, stopped bool
 }
 
-func playJob(script *scenario.Script, layers bool, checks *[]scenario.Check) job {
+func playJob(script *scenario.Script, s *settings, checks *[]scenario.Check) job {
 	return func(stage *scenario.Stage, start opener) error {
-		config := script.Config()
-		config.Layers = layers
+		config := s.config(script)
+		config.Layers = s.layers
 		start(config)
 		made, err := script.Play(stage)
 		if checks != nil {
@@ -56,8 +56,8 @@ func Play(script *scenario.Script, options ...Option) (*Run, error) {
 	var checks []scenario.Check
 	var failure error
 	run := &Run{Verdict: Holds, Script: script, layers: s.layers}
-	if hang := r.supervise(func() { _, failure = r.run(1, playJob(script, s.layers, &checks)) }); hang != nil {
-		hang.job = playJob(script, s.layers, nil)
+	if hang := r.supervise(func() { _, failure = r.run(1, playJob(script, s, &checks)) }); hang != nil {
+		hang.job = playJob(script, s, nil)
 		c := r.diagnose(hang)
 		run.Verdict, run.Breach, run.Trace = Violated, c.Breach, c.Trace
 		return run, nil
@@ -90,7 +90,7 @@ func Draw(stack *scenario.Stack, options ...Option) (*scenario.Script, error) {
 		return nil, err
 	}
 	var failure error
-	if hang := c.runner.supervise(func() { _, failure = c.runner.run(schedule, c.schedule(schedule, c.properties)) }); hang != nil {
+	if hang := c.runner.supervise(func() { _, failure = c.runner.run(schedule, c.job(c.schedule(schedule, c.properties))) }); hang != nil {
 		return nil, c.runner.diagnose(hang).Breach
 	}
 	stage := &c.runner.stage

@@ -1,14 +1,11 @@
 package check
 
 import (
-	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"time"
 
 	"github.com/upon/upon/check/spec"
-	"github.com/upon/upon/sim"
 	"github.com/upon/upon/sim/scenario"
 	"github.com/upon/upon/trace"
 )
@@ -31,7 +28,7 @@ func Sample(stack *scenario.Stack, options ...Option) (*Report, error) {
 	return report, failure
 }
 
-// campaign is a series of random runs. Run i depends only on the seed and on i.
+// campaign is a series of random runs. Run i depends on the seed, on i and on mostDelay.
 type campaign struct {
 	*settings
 	stack      *scenario.Stack
@@ -39,10 +36,12 @@ type campaign struct {
 	seed       uint64
 	runner     *runner
 	names      []trace.Names // by size
+	mostDelay  time.Duration // the longest bound on delays that is drawn
+	lastDelay  time.Duration // the bound of the latest run
 }
 
 func newCampaign(stack *scenario.Stack, options []Option) (c *campaign, err error) {
-	c = &campaign{stack: stack}
+	c = &campaign{stack: stack, mostDelay: time.Hour}
 	if stack.Workload == nil {
 		return nil, fmt.Errorf("the specification %q has no workload, so it serves only for scenarios", stack.Abstraction)
 	}
@@ -74,9 +73,13 @@ func (c *campaign) fill(report *Report) error {
 	open, unsettled := slices.Clone(c.properties), 0
 	for i := 1; i <= c.schedules && len(open) > 0 && unsettled < mostUnsettled && report.Breach == nil; i++ {
 		report.Schedules = i
-		stage, err := c.runner.run(i, c.schedule(i, open))
+		s := c.schedule(i, open)
+		stage, err := c.runner.run(i, c.job(s))
 		if err != nil {
 			return err
+		}
+		if outwaited(stage) {
+			s = c.reconsider(i, s)
 		}
 		var found []finding
 		for _, p := range open {
@@ -90,7 +93,7 @@ func (c *campaign) fill(report *Report) error {
 			}
 		}
 		if report.Unrepeatable == "" && (found != nil || i%64 == 0) {
-			report.Unrepeatable = c.runner.repeat(i, c.schedule(i, open))
+			report.Unrepeatable = c.runner.repeat(i, c.job(s))
 		}
 		for _, f := range found {
 			report.add(c.counterexample(f, i))
@@ -106,77 +109,4 @@ func (c *campaign) fill(report *Report) error {
 	}
 	report.conclude(unsettled == 0)
 	return nil
-}
-
-// schedule gives run i. open are the properties that are yet to be violated.
-func (c *campaign) schedule(i int, open []spec.Property) job {
-	var pcg rand.PCG
-	pcg.Seed(^c.seed, uint64(i))
-	return c.scheduleAmong(c.size(rand.New(&pcg), i), uint64(i), open)
-}
-
-func (c *campaign) scheduleAmong(n int, stream uint64, open []spec.Property) job {
-	return func(stage *scenario.Stage, start opener) error {
-		r := rand.New(rand.NewPCG(c.seed, stream))
-		calls := c.stack.Workload(r, n)
-		for redraws := 4; stream <= gentle && redraws > 0; redraws-- {
-			if other := c.stack.Workload(r, n); len(other) < len(calls) {
-				calls = other
-			}
-		}
-		budget, step := scenario.Limits(n, len(calls))
-		start(sim.Config{N: n, Names: c.names[n], Seed: r.Uint64N(1_000_000), Budget: budget, StepLimit: step})
-
-		var failure error
-		request := func(call spec.Call) {
-			if err := stage.Make(call); err != nil && errors.Is(err, scenario.ErrCall) {
-				failure = err
-			}
-		}
-		uncued := make([]int, 0, len(calls))
-		for k, call := range calls {
-			if call.When != nil {
-				request(call)
-			} else {
-				uncued = append(uncued, k)
-			}
-		}
-		// The stage keeps whatever ends the run.
-		_ = stage.Storm(r, len(uncued), func(k int) { request(calls[uncued[k]]) })
-		// Most runs stop once nothing is missing. A few stay, to see if something comes twice.
-		if stage.Awaited = open; r.IntN(64) > 0 {
-			stage.Patience = sim.Hasty
-		}
-		_ = stage.Calm(drawDelay(r, stage, n*n*(len(calls)+1)), r.Uint64N(1000))
-		_ = stage.Audit()
-		return failure
-	}
-}
-
-// gentle is how many schedules start a campaign with small systems and little work,
-// so that the first failure is likely to be a simple one.
-const gentle = 64
-
-// size seldom tries a system of one.
-func (c *campaign) size(r *rand.Rand, i int) int {
-	most := min(c.most, c.least+i/8)
-	if i > gentle {
-		most = c.most
-	}
-	n := c.least + r.IntN(most-c.least+1)
-	if n == 1 && most > 1 && r.IntN(8) > 0 {
-		n = 2 + r.IntN(min(most, 4)-1)
-	}
-	return n
-}
-
-// drawDelay draws the bound on delays from far below the shortest timer to far above
-// it, but the less far the more work the run has, since all of it may be resent.
-func drawDelay(r *rand.Rand, stage *scenario.Stage, work int) time.Duration {
-	if bound := stage.Config().Model.MaxDelay; bound > 0 {
-		return bound * time.Duration(r.IntN(2))
-	}
-	percent := [...]int{0, 0, 0, 1, 1, 10, 10, 50, 50, 100, 100, 300, 300, 1000, 3000, 10000}[r.IntN(16)]
-	shortest, _ := stage.TimerRange()
-	return min(shortest/100*time.Duration(min(percent, max(100, 20_000/work))), time.Hour)
 }

@@ -2,7 +2,6 @@ package check
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"regexp"
 	"runtime"
@@ -53,7 +52,7 @@ func newRunner(stack *scenario.Stack, s *settings) *runner {
 		return r.steps.Add(1) != r.stopAt
 	}
 	r.start = func(c sim.Config) {
-		c.Gate, c.Budget = gate, cmp.Or(s.budget, c.Budget)
+		c.Gate = gate
 		_ = r.stage.Open(stack, c) // the stage keeps the error
 	}
 	return r

@@ -85,19 +85,19 @@ type shrinker struct {
 // counterexample shrinks a finding. Deleting lines can end in a run that is minimal
 // and still long, so it looks for a few more failures, among no more processes, and
 // keeps the one that shrinks best.
-func (c *campaign) counterexample(f finding, schedule int) *Counterexample {
-	const others, tries, short = 6, 600, 4
-	best := c.runner.shrink(f, schedule, 2_000_000)
+func (c *campaign) counterexample(f finding, number int) *Counterexample {
+	const others, tries = 6, 600
+	best := c.runner.shrink(f, number, 2_000_000)
 	work, open := best.work, c.properties
 	if f.property != nil {
 		open = []spec.Property{*f.property}
 	}
-	for i, found := 1, 0; i <= tries && found < others && work > 0 && len(best.script.Lines) > short; i++ {
-		n := max(c.least, len(best.script.Names)-i%2)
-		stage, _ := c.runner.run(schedule, c.scheduleAmong(n, uint64(i)<<32, open))
+	for i, found := 1, 0; i <= tries && found < others && work > 0 && len(best.script.Lines)+short*soliloquies(best.script) > short; i++ {
+		n := max(c.least, min(2, c.most), len(best.script.Names)-i%2)
+		stage, _ := c.runner.run(number, c.job(schedule{n: n, stream: uint64(i) << 32, open: open, patience: 1}))
 		work -= stage.Spent()
 		if other := f.find(stage); other.trace.Events != nil {
-			s := c.runner.shrink(other, schedule, work)
+			s := c.runner.shrink(other, number, work)
 			if found, work = found+1, s.work; slices.Compare(s.cost, best.cost) < 0 {
 				best = s
 			}
@@ -107,7 +107,7 @@ func (c *campaign) counterexample(f finding, schedule int) *Counterexample {
 	if shrunk := best.conclude(); shrunk.Replays || f.finite() {
 		return shrunk
 	}
-	return c.runner.shrink(f, schedule, 0).conclude()
+	return c.runner.shrink(f, number, 0).conclude()
 }
 
 // shrink goes on until no line or process can be taken out, or the work is used up.
@@ -143,6 +143,7 @@ func (s *shrinker) consider(f finding, orTie bool) bool {
 	} else if f.property == nil {
 		cost[2] = 0 // every such run fills its budget
 	}
+	cost[0] += short * soliloquies(script)
 	if order := slices.Compare(cost, s.cost); s.script != nil && (order > 0 || order == 0 && !orTie) {
 		return false
 	}
@@ -150,11 +151,34 @@ func (s *shrinker) consider(f finding, orTie bool) bool {
 	return true
 }
 
+// short is the length of a counterexample that there is no need to better.
+const short = 4
+
+// soliloquies counts what would leave a reader to wonder whether it takes two to fail:
+// a request addressed to oneself, and a detector with nobody to watch.
+func soliloquies(script *scenario.Script) int {
+	count, requests := 0, 0
+	for _, l := range script.Lines {
+		if l.Op == scenario.Request {
+			if requests++; script.Stack.Addressed(l.Call.Verb) && l.Call.Peer == l.Call.At {
+				count++
+			}
+		}
+	}
+	if requests == 0 && len(script.Names) == 1 {
+		return 1
+	}
+	return count
+}
+
 // intricacy counts what a reader has to think twice about.
 func intricacy(script *scenario.Script) int {
 	count := 0
 	for _, l := range script.Lines {
-		for _, intricate := range []bool{l.Call.When != nil, l.Silently, l.ForGood, l.Pick.Nth > 0, l.Op == scenario.Settle && l.Time > 0} {
+		for _, intricate := range []bool{
+			l.Call.When != nil, l.Silently, l.ForGood, l.Pick.Nth > 0, l.Op == scenario.Settle && l.Time > 0,
+			l.Op == scenario.Settle && l.Time > 0 && !l.Bursts,
+		} {
 			if intricate {
 				count++
 			}
@@ -168,7 +192,7 @@ func (s *shrinker) try(script *scenario.Script, orTie bool) bool {
 }
 
 func (s *shrinker) improvise(script *scenario.Script) finding {
-	config := script.Config()
+	config := s.runner.settings.config(script)
 	// What was deleted may be made up for by letting the run go on.
 	if n := len(script.Lines); n == 0 || script.Lines[n-1].Op != scenario.Settle {
 		script = edited(script, append(slices.Clone(script.Lines), scenario.Line{Op: scenario.Settle}))
@@ -256,7 +280,7 @@ func (s *shrinker) conclude() *Counterexample {
 		if script = s.record(s.best, most); s.best.property != nil {
 			script.Lines = append(script.Lines, s.runner.stack.Expect(Violated, *s.best.property))
 		}
-		stage, err := s.runner.run(s.schedule, playJob(script, s.runner.settings.layers, nil))
+		stage, err := s.runner.run(s.schedule, playJob(script, s.runner.settings, nil))
 		if replayed := s.best.find(stage); err == nil && replayed.trace.Events != nil {
 			s.best, c.Replays = replayed, true
 			break

@@ -113,3 +113,6 @@ func (w *World) NextTimeout() time.Duration {
 	}
 	return never
 }
+
+// Ticking reports whether any timer is running.
+func (w *World) Ticking() bool { return w.nextAlarm() != nil }

@@ -33,7 +33,6 @@ const (
 	shortLull   = 8
 	fairLull    = 32
 	longLull    = 500
-	longestLull = 20_000
 	lullBudget  = 20_000
 	leapsInARow = 48
 	mostLeaps   = 4 * leapsInARow
@@ -97,7 +96,7 @@ func (l *lull) over(next time.Duration) bool {
 	case w.config.Model.MaxDelay == 0 && !l.leapt && l.leaps < mostLeaps:
 		l.leapsDue, l.leapt = l.leaps+leapsInARow, true
 		return false
-	case l.calm.Patience != Usual && 2*w.Spent() < w.config.Budget && l.awaits(longestLull, true):
+	case l.calm.Patience != Usual && 2*w.Spent() < w.config.Budget && l.awaits(time.Duration(w.config.Budget), true):
 		return false
 	default:
 		return w.config.Model.MaxDelay == 0 || !l.awaits(fairLull, false)
@@ -120,6 +119,9 @@ func (l *lull) stillMissing() bool {
 // to a day. A beat passes between two leaps, and an ordinary lull follows the last.
 func (l *lull) leap() bool {
 	w := l.world
+	if 4*w.Spent() > 3*w.config.Budget { // what is left is for the last lull
+		l.leapsDue = l.leaps
+	}
 	if l.leaps == l.leapsDue || w.now < l.nextLeap {
 		return false
 	}
@@ -142,7 +144,7 @@ func (l *lull) leap() bool {
 
 // reason tells a reader how long the run was waited for.
 func (l *lull) reason() string {
-	if l.leaps > 0 {
+	if l.leaps >= leapsInARow {
 		return "timers go on, but bring nothing new even when the clocks leap days ahead"
 	}
 	return fmt.Sprintf("timers go on, but have brought nothing new for %v", l.world.now-max(l.since, l.start))

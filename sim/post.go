@@ -32,7 +32,11 @@ func (t *transit) draw(m *Message, now time.Duration) int64 {
 		t.now, t.nowTick = now, int64(now/t.tick)
 	}
 	oneIn21 := int64(t.pcg.Uint64() >> 32 * 21 >> 32)
-	tick := t.nowTick + min(max(oneIn21-5, 0), t.span)
+	return t.timely(m, t.nowTick+min(max(oneIn21-5, 0), t.span))
+}
+
+// timely brings an arrival forward as far as the model's own bound demands.
+func (t *transit) timely(m *Message, tick int64) int64 {
 	if t.deadline > 0 {
 		return max(t.nowTick, min(tick, int64((m.Sent+t.deadline)/t.tick)))
 	}
@@ -43,7 +47,7 @@ func (t *transit) draw(m *Message, now time.Duration) int64 {
 // first, or in the order of the arrivals that it draws. No arrival is more than a few
 // ticks ahead, so a small wheel of queues does the work of a heap.
 type post struct {
-	timed bool
+	timed, bursts bool
 	transit
 	enrolled int // the first message that it has not looked at
 	order    linkOrder
@@ -55,7 +59,7 @@ type post struct {
 }
 
 func (p *post) reset(w *World, calm Calm) {
-	p.timed, p.enrolled, p.read, p.waiting = calm.Within > 0, 0, 0, 0
+	p.timed, p.bursts, p.enrolled, p.read, p.waiting = calm.Within > 0, calm.Bursts, 0, 0, 0
 	if p.timed {
 		p.transit = newTransit(w, calm.Within, calm.Seed)
 		clear(p.order)
@@ -97,6 +101,9 @@ func (p *post) due(w *World, by time.Duration) (*Message, time.Duration) {
 
 func (p *post) enrol(w *World, m *Message) {
 	tick := p.draw(m, w.now)
+	if p.bursts {
+		tick = p.timely(m, (p.nowTick/p.span+1)*p.span)
+	}
 	if w.config.Model.Links == FIFOLinks {
 		tick = p.order.keep(m, tick)
 	}

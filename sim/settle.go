@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/upon/upon/trace"
@@ -12,6 +13,9 @@ type Calm struct {
 	// Within gives each message a random delay up to this, drawn from Seed.
 	Within time.Duration
 	Seed   uint64
+	// Bursts has all messages arrive together instead, once in each Within. Random
+	// delays seldom leave a link silent for that long.
+	Bursts bool
 	// Progress counts what there has been to see. By default it counts the
 	// indications of the top modules.
 	Progress func() int
@@ -19,6 +23,14 @@ type Calm struct {
 	// matters only to a run whose timers never stop, as does Patience.
 	Missing  func() bool
 	Patience Patience
+}
+
+// String says how messages arrive, for a reader.
+func (c Calm) String() string {
+	if c.Bursts {
+		return fmt.Sprintf("messages arrive in bursts, every %v", c.Within)
+	}
+	return fmt.Sprintf("messages take up to %v", c.Within)
 }
 
 // Settle is [World.SettleWith] the zero Calm.
@@ -37,7 +49,7 @@ func (w *World) SettleWith(calm Calm) error {
 	}
 	start := trace.Event{Kind: trace.Settle}
 	if w.post.reset(w, calm); calm.Within > 0 && w.config.Trace {
-		start.Value = Calm{Within: calm.Within, Seed: calm.Seed}
+		start.Value = Calm{Within: calm.Within, Seed: calm.Seed, Bursts: calm.Bursts}
 	}
 	w.move(start)
 	lull := lull{world: w, calm: calm, until: w.now, start: w.now}

@@ -199,14 +199,14 @@ func (s *storm) fire() {
 	if p.alarm == never {
 		p = w.nextAlarm()
 	}
-	times := 1
+	times, slowest := 1, 64*w.shortest
 	if last := &w.processes[w.last.at]; s.stall > 0 && last.alarm != never && s.chance(certain/2) {
-		p, times, s.stall = last, s.stall, 0
+		p, times, slowest, s.stall = last, s.stall, max(slowest, time.Hour), 0
 	}
 	// A stall is for an algorithm that counts on something to arrive within so many
 	// timeouts. It ends at an indication, which a crash may then follow.
 	for i := 0; i < times && w.err == nil && p.alarm != never && (i == 0 || !w.last.indicated); i++ {
-		if t, _ := p.host.NextTimer(); p.timeouts >= 3 && t.Delay > 64*w.shortest {
+		if t, _ := p.host.NextTimer(); p.timeouts >= 3 && t.Delay > slowest {
 			break
 		}
 		_ = w.Timeout(p.id)

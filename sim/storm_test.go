@@ -55,7 +55,7 @@ func TestARandomRunKeepsToItsModel(t *testing.T) {
 			r := rand.New(rand.NewPCG(first, seed))
 			require.NoError(t, system.Storm(r, 3, func(int) { _ = system.Do(upon.ID(r.IntN(n)), func(talk func()) { talk() }) }))
 			require.True(t, system.Fair())
-			calm := sim.Calm{Within: time.Duration(r.IntN(3)) * 9 * time.Millisecond, Seed: seed}
+			calm := sim.Calm{Within: time.Duration(r.IntN(3)) * 9 * time.Millisecond, Seed: seed, Bursts: r.IntN(3) == 0}
 			require.NoError(t, system.SettleWith(calm))
 			audit(t, model, calm, system.Trace())
 			for _, e := range system.Trace().Events {

@@ -139,6 +139,11 @@ func (w *World) boot(p *process, kind trace.Kind) {
 	if w.begin(trace.Event{Kind: kind, At: p.id}) {
 		w.end(p, p.host.Do(func() { w.build(p.host.Process(), p.host.Network()) }))
 	}
+	if p.alarm != never {
+		for t := range p.host.Timers() {
+			w.longest = max(w.longest, t.Delay)
+		}
+	}
 }
 
 // Request has the application of a process make a request, as one step. The trace

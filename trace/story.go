@@ -54,6 +54,9 @@ func (n Names) Say(e Event) string {
 	case Heal:
 		return "the network heals"
 	case Settle:
+		if e.Value != nil {
+			return fmt.Sprintf("no more faults: %v", e.Value)
+		}
 		return "no more faults: the run goes on by itself"
 	case Settled:
 		if e.Name != "" {

@@ -34,7 +34,7 @@ type Spec[M any] struct {
 	// Repeats is for an abstraction that may give the same indication for ever, which
 	// would keep a run from settling. Once faults have stopped, an indication is news
 	// only this many times, counted afresh whenever a timer grows longer than any
-	// before. Zero makes it news every time.
+	// before, or fewer if half the budget is gone. Zero makes it news every time.
 	Repeats int
 }
 

@@ -21,7 +21,7 @@ type Number interface {
 //	Implements  an estimate that is the true maximum once readings stop changing
 //	Uses        total order broadcast that is also FIFO
 //	Model       asynchronous, no crash
-//	Cost        n broadcasts to start; after a fall, up to 2^n - 1
+//	Cost        n broadcasts to start; after a fall, up to 2^(n-1)
 //
 // Why it works: total order puts a correction after the value that it corrects, at every
 // sensor. FIFO order puts a sensor's fall after its own earlier rise.

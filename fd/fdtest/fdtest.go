@@ -3,8 +3,8 @@
 //
 // Strong and weak accuracy bind faulty processes too. The other properties speak only of
 // correct ones. "In the end" is judged once faults have stopped and delays are bounded: a
-// detector that then makes the same mistake a hundred times, with no timer growing, is
-// taken to make it for ever.
+// detector that then makes the same mistake a hundred times with no timer growing, and
+// 1,600 times when a random check tries again, is taken to make it for ever.
 //
 // In a scenario they add "expect P1 detected P2", and likewise suspected, restored and
 // trusted, each with all the processes so far in order.

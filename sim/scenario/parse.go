@@ -184,8 +184,10 @@ func (p *parser) line(c *cursor) (l Line) {
 	case c.accept("heal"):
 		l.Op, c.usage = Heal, "heal"
 	case c.accept("settle"):
-		l.Op, c.usage = Settle, "settle, or: settle within 10ms seed 7"
-		if c.accept("within") {
+		l.Op, c.usage = Settle, "settle, or: settle within 10ms seed 7, or: settle in bursts every 10ms"
+		if l.Bursts = c.accept("in", "bursts", "every"); l.Bursts {
+			l.Time = c.duration()
+		} else if c.accept("within") {
 			if l.Time = c.duration(); c.accept("seed") {
 				l.Seed = c.number(math.MaxUint64)
 			}

@@ -103,7 +103,7 @@ func (s *Stage) perform(l Line, lenient bool) error {
 	case Heal:
 		return s.Heal()
 	case Settle:
-		return s.Calm(l.Time, l.Seed)
+		return s.Calm(sim.Calm{Within: l.Time, Seed: l.Seed, Bursts: l.Bursts})
 	default:
 		return errors.New("this line is no move")
 	}

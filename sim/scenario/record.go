@@ -25,7 +25,7 @@ func Record(stack *Stack, t trace.Trace, seed uint64, spelledOut bool) *Script {
 			r.wait(e.Time)
 			if r.settling = true; !spelledOut {
 				calm, _ := e.Value.(sim.Calm)
-				r.add(e, Line{Op: Settle, Time: calm.Within, Seed: calm.Seed})
+				r.add(e, Line{Op: Settle, Time: calm.Within, Seed: calm.Seed, Bursts: calm.Bursts})
 			}
 		case e.Kind == trace.Settled:
 			if r.settling, r.clock = false, e.Time; spelledOut {

@@ -127,7 +127,7 @@ func TestEveryRandomRunReplaysFromItsText(t *testing.T) {
 			cued.When = &spec.Cue{Verb: "hears"}
 			require.NoError(t, stage.Make(cued))
 			require.NoError(t, stage.Storm(r, 4, func(int) { _ = stage.Make(call()) }))
-			require.NoError(t, stage.Calm(time.Duration(seed%3)*5*time.Millisecond, seed))
+			require.NoError(t, stage.Calm(sim.Calm{Within: time.Duration(seed%3) * 5 * time.Millisecond, Seed: seed, Bursts: seed%4 == 0}))
 
 			written := scenario.Record(stack, stage.Trace(), seed, false).String()
 			o, err := playWith(written, func(string) (*scenario.Stack, error) { return stack, nil })

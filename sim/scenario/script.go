@@ -69,7 +69,7 @@ const (
 	Wait                // Time
 	Partition           // Sides
 	Heal
-	Settle // Time, Seed
+	Settle // Time, and Seed or Bursts
 	Expect
 )
 
@@ -87,6 +87,7 @@ type Line struct {
 	Silently, ForGood bool
 	Time              time.Duration
 	Seed              uint64
+	Bursts            bool
 	Sides             [][]upon.ID
 	// Times repeats a Receive, a Lose or a Timeout; zero is once.
 	Times int
@@ -175,7 +176,9 @@ func (s *Script) Write(l Line) string {
 	case Partition:
 		words = append(words[1:], s.Names.Sides(l.Sides))
 	case Heal, Settle:
-		if words = words[1:]; l.Time > 0 {
+		if words = words[1:]; l.Time > 0 && l.Bursts {
+			words = append(words, "in bursts every", l.Time.String())
+		} else if l.Time > 0 {
 			words = append(words, "within", l.Time.String(), "seed", strconv.FormatUint(l.Seed, 10))
 		}
 	case Expect:

@@ -10,6 +10,7 @@ import (
 	"github.com/upon/upon"
 	"github.com/upon/upon/check/spec"
 	"github.com/upon/upon/sim"
+	"github.com/upon/upon/trace"
 )
 
 // Stack is an algorithm with its specification and its model, whatever the Go type
@@ -99,4 +100,10 @@ func (s *Stack) With(line string) (*Stack, error) {
 	c.modelLine(&changed.Model)
 	c.end()
 	return &changed, cmp.Or(c.err, changed.Model.Validate())
+}
+
+// Addressed reports whether the request with this verb names a process.
+func (s *Stack) Addressed(verb string) bool {
+	r := s.request(verb)
+	return r != nil && strings.Contains(string(r.form), trace.ProcessSlot)
 }

@@ -19,6 +19,8 @@ type Stage struct {
 	// says for how long. Open sets them to the stack's promises, and to Thorough.
 	Awaited  []spec.Property
 	Patience sim.Patience
+	// Repeats is that of the specification, until it is changed after Open.
+	Repeats int
 
 	stack *Stack
 	tops  []top
@@ -43,12 +45,15 @@ type repetition struct {
 	value    string
 }
 
+// MaxBudget is the largest budget that a run gets unless its user asks for more.
+const MaxBudget = 4_000_000
+
 // Limits gives the budget of a run with so many processes and requests, and the
 // limit on one of its steps: far more than a right algorithm needs, and little
 // enough to end a wrong one soon.
 func Limits(n, requests int) (budget, step int) {
 	work := n * n * (requests + 1)
-	return min(200_000+500*work, 4_000_000), min(100_000+100*work, 2_000_000)
+	return min(200_000+500*work, MaxBudget), min(100_000+100*work, 2_000_000)
 }
 
 // Open starts a run of a stack, in the stack's model and with a trace. Like
@@ -61,7 +66,7 @@ func (s *Stage) Open(stack *Stack, c sim.Config) error {
 		}
 	}
 	s.tops, s.cued, s.news, s.read = s.tops[:0], s.cued[:0], 0, [2]int{-1}
-	s.Awaited, s.Patience = stack.Properties, sim.Thorough
+	s.Awaited, s.Patience, s.Repeats = stack.Properties, sim.Thorough, stack.repeats
 	c.Model, c.Trace = stack.Model, true
 	return s.Start(c, s.build)
 }
@@ -85,7 +90,7 @@ func (s *Stage) build(p *upon.Process, net upon.Network) {
 
 func (s *Stage) indicated(form spec.Form, peer upon.ID, value any) {
 	at := s.Indicate(string(form), peer, value)
-	if s.stack.repeats == 0 || s.fresh(repetition{at, peer, form, printed(value)}) {
+	if s.Repeats == 0 || s.fresh(repetition{at, peer, form, printed(value)}) {
 		s.news++
 	}
 	for i := 0; i < len(s.cued); i++ {
@@ -111,7 +116,8 @@ func (s *Stage) fresh(r repetition) bool {
 		s.longest, s.repeated = longest, map[repetition]int{}
 	}
 	s.repeated[r]++
-	return s.repeated[r] <= s.stack.repeats
+	const few = 3
+	return s.repeated[r] <= s.Repeats && (s.repeated[r] <= few || 2*s.Spent() < s.Config().Budget)
 }
 
 func printed(value any) string {
@@ -140,15 +146,16 @@ func (s *Stage) Make(c spec.Call) error {
 }
 
 // Calm settles the run, with the application's indications as what there is to see.
-func (s *Stage) Calm(within time.Duration, seed uint64) error {
+// Of calm it takes only the delays.
+func (s *Stage) Calm(calm sim.Calm) error {
 	clear(s.repeated)
-	return s.SettleWith(sim.Calm{
-		Within: within, Seed: seed, Patience: s.Patience,
-		Progress: func() int { return s.news },
-		Missing: func() bool {
-			return slices.ContainsFunc(s.Awaited, func(p spec.Property) bool { return p.Liveness && p.Judge(s.History()) != nil })
-		},
-	})
+	calm.Patience, calm.Progress, calm.Missing = s.Patience, func() int { return s.news }, s.Missing
+	return s.SettleWith(calm)
+}
+
+// Missing reports whether an awaited property is still waiting for something.
+func (s *Stage) Missing() bool {
+	return slices.ContainsFunc(s.Awaited, func(p spec.Property) bool { return p.Liveness && p.Judge(s.History()) != nil })
 }
 
 // History is that of the run so far. It is good until the next move.

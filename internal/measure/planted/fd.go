@@ -14,6 +14,8 @@ func detectors() []Fault {
 		ping("starts-with-nobody-alive", "PFD2", "alive: upon.GroupOf(p.All()...)", "alive: upon.GroupOf(p.Self())"),
 
 		adaptive("never-learns", "EPFD2", "d.timeout += d.step", "_ = d.step"),
+		in("adaptive-fd timeout=1s", "fd/adaptive.go")("never-learns", "EPFD2", "d.timeout += d.step", "_ = d.step"),
+		adaptive("learns-up-to-a-ceiling", "EPFD2", "d.timeout += d.step", "d.timeout = min(d.timeout+d.step, 500*time.Millisecond)"),
 		adaptive("never-restores", "EPFD2", "d.suspected.Remove(q) {", "d.suspected.Has(q) {"),
 		adaptive("never-empties-alive", "EPFD1", emptied, ""),
 

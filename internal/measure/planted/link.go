@@ -14,6 +14,9 @@ func links() []Fault {
 		perfect("ignores-the-sender", "PL1", firstCopy, "pl.delivered.Add(upon.MessageID{Seq: d.Seq})"),
 
 		acked("resends-only-once", "PL1", "pl.module.Every(", "pl.module.After("),
+		acked("gives-up-after-ten-doublings", "PL1", "pl.fl.Send(t.to, pl.unacked[t].m) ",
+			"o := pl.unacked[t]; if o.tries++; o.tries > 10 { o.timer.Stop(); return }; o.timer.Reset(pl.timeout << o.tries); pl.unacked[t] = o; pl.fl.Send(t.to, o.m) ",
+			"timer *upon.Timer", "timer *upon.Timer; tries int", "pl.onTimeout(t) })}", "pl.onTimeout(t) }), 0}"),
 		acked("takes-an-ack-for-all-before", "PL1", "t := ticket{p, a.Seq}", "t := ticket{p, a.Seq}; pl.unacked[ticket{p, a.Seq - 1}].timer.Stop()"),
 		acked("delivers-every-copy", "PL2", firstCopy, "true"),
 

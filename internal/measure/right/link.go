@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/upon/upon"
+	"github.com/upon/upon/link"
 	"github.com/upon/upon/link/linktest"
 	"github.com/upon/upon/sim"
 )
@@ -12,6 +13,9 @@ func links() []Solution {
 	lossy := sim.FailSilent.WithCrashes(sim.AllButOne).WithLinks(sim.FairLossLinks)
 	return []Solution{
 		solve("stubborn/ever-more-rarely", linktest.Stubborn, lossy, backingOff),
+		solve("perfect-link/ever-more-rarely", linktest.Perfect, lossy, func(p *upon.Process, net upon.Network) upon.Network {
+			return link.NewPerfect(p, backingOff(p, net))
+		}),
 		solve("fifo-link/stop-and-wait", linktest.FIFO, lossy, stopAndWait),
 	}
 }

@@ -1,0 +1,153 @@
+package check
+
+import (
+	"cmp"
+	"errors"
+	"math/rand/v2"
+	"sort"
+	"time"
+
+	"github.com/upon/upon/check/spec"
+	"github.com/upon/upon/sim"
+	"github.com/upon/upon/sim/scenario"
+)
+
+// schedule is all that a random run depends on, besides the seed.
+type schedule struct {
+	n        int
+	stream   uint64
+	open     []spec.Property // yet to be violated
+	delay    *time.Duration  // if set, the bound on delays, which is otherwise drawn
+	patience int             // multiplies the budget, and the repeats that count as news
+}
+
+func (c *campaign) schedule(i int, open []spec.Property) schedule {
+	var pcg rand.PCG
+	pcg.Seed(^c.seed, uint64(i))
+	return schedule{n: c.size(rand.New(&pcg), i), stream: uint64(i), open: open, patience: 1}
+}
+
+func (c *campaign) job(s schedule) job {
+	return func(stage *scenario.Stage, start opener) error {
+		r := rand.New(rand.NewPCG(c.seed, s.stream))
+		calls := c.stack.Workload(r, s.n)
+		for redraws := 4; s.stream <= gentle && redraws > 0; redraws-- {
+			if other := c.stack.Workload(r, s.n); len(other) < len(calls) {
+				calls = other
+			}
+		}
+		budget, step := scenario.Limits(s.n, len(calls))
+		budget = cmp.Or(c.budget, budget)
+		budget = max(budget, min(budget*s.patience, scenario.MaxBudget))
+		start(sim.Config{N: s.n, Names: c.names[s.n], Seed: r.Uint64N(1_000_000), Budget: budget, StepLimit: step})
+		stage.Repeats *= s.patience
+
+		var failure error
+		request := func(call spec.Call) {
+			if err := stage.Make(call); err != nil && errors.Is(err, scenario.ErrCall) {
+				failure = err
+			}
+		}
+		uncued := make([]int, 0, len(calls))
+		for k, call := range calls {
+			if call.When != nil {
+				request(call)
+			} else {
+				uncued = append(uncued, k)
+			}
+		}
+		// The stage keeps whatever ends the run.
+		_ = stage.Storm(r, len(uncued), func(k int) { request(calls[uncued[k]]) })
+		// Most runs stop once nothing is missing. A few stay, to see if something comes twice.
+		if stage.Awaited = s.open; r.IntN(64) > 0 {
+			stage.Patience = sim.Hasty
+		}
+		calm := drawDelays(r, stage, s.n*s.n*(len(calls)+1))
+		if calm.Within = min(calm.Within, c.mostDelay); s.delay != nil {
+			calm.Within = *s.delay
+		}
+		c.lastDelay = calm.Within
+		_ = stage.Calm(calm)
+		_ = stage.Audit()
+		return failure
+	}
+}
+
+// gentle is how many schedules start a campaign with small systems and little work,
+// so that the first failure is likely to be a simple one.
+const gentle = 64
+
+// size seldom tries a system of one.
+func (c *campaign) size(r *rand.Rand, i int) int {
+	most := min(c.most, c.least+i/8)
+	if i > gentle {
+		most = c.most
+	}
+	n := c.least + r.IntN(most-c.least+1)
+	if n == 1 && most > 1 && r.IntN(8) > 0 {
+		n = 2 + r.IntN(min(most, 4)-1)
+	}
+	return n
+}
+
+// drawDelays draws the bound on delays from far below the shortest timer to far above
+// it, but the less far the more work the run has, since all of it may be resent. Now and
+// then a run with little work gets silences longer than any timeout is likely to be.
+func drawDelays(r *rand.Rand, stage *scenario.Stage, work int) sim.Calm {
+	const littleWork = 9
+	calm := sim.Calm{Seed: r.Uint64N(1000), Bursts: r.IntN(4) == 0}
+	shortest, longest := stage.TimerRange()
+	switch bound := stage.Config().Model.MaxDelay; {
+	case bound > 0:
+		calm.Within = bound * time.Duration(r.IntN(2))
+	case work <= littleWork && r.IntN(48) == 0:
+		calm.Within = [...]time.Duration{30 * shortest, 300 * shortest, 3 * longest}[r.IntN(3)]
+		calm.Within, calm.Bursts = min(calm.Within, 1000*shortest), true
+	default:
+		percent := [...]int{0, 0, 0, 1, 1, 10, 10, 50, 50, 100, 100, 300, 300, 1000, 3000, 10000}[r.IntN(16)]
+		calm.Within = shortest / 100 * time.Duration(min(percent, max(100, 20_000/work)))
+	}
+	return calm
+}
+
+// outwaited reports whether a run fails only for want of something, while its timers go on.
+func outwaited(stage *scenario.Stage) bool {
+	return stage.Breach() == nil && stage.Ticking() && (stage.Err() != nil || stage.Fair() && stage.Missing())
+}
+
+// reconsider tells an algorithm that is slow from one that never gets there. It finds
+// about the shortest delays under which the latest run still fails, and tries those with
+// far more patience. A slow learner passes then, and is spared long delays from there
+// on. It leaves on the stage the run to judge, and gives its schedule.
+func (c *campaign) reconsider(i int, s schedule) schedule {
+	const patience = 16
+	stage := &c.runner.stage
+	fails := func(s schedule, delay time.Duration) bool {
+		s.delay = &delay
+		_, _ = c.runner.run(i, c.job(s)) // it had no error the first time
+		return outwaited(stage)
+	}
+	unit, _ := stage.TimerRange()
+	drawn, unsettled := c.lastDelay, stage.Err() != nil
+	hard, bearable := drawn, c.mostDelay
+	switch {
+	case c.stack.Model.MaxDelay > 0 || drawn <= unit || unit == 0:
+	case fails(s, 0):
+		hard = 0
+	default:
+		least := unit * time.Duration(1+sort.Search(int(drawn/unit), func(k int) bool { return fails(s, unit*time.Duration(k+1)) }))
+		// At the very threshold, mistakes are so rare that a run may end between two.
+		hard, bearable = least*3/2, max(unit, least/2)
+	}
+	patient := s
+	if patient.patience, patient.delay = patience, &hard; !fails(patient, hard) {
+		c.mostDelay = bearable
+		return patient
+	}
+	if s.delay = &hard; unsettled && fails(s, hard) {
+		return s
+	}
+	s.delay = &drawn
+	fails(s, drawn)
+	return s
+}
