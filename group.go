@@ -87,6 +87,30 @@ func (g Group) Len() int {
 	return n
 }
 
+// Union is g ∪ other.
+func (g Group) Union(other Group) Group {
+	return g.combine(other, g.low|other.low, func(a, b byte) byte { return a | b })
+}
+
+// Intersection is g ∩ other.
+func (g Group) Intersection(other Group) Group {
+	return g.combine(other, g.low&other.low, func(a, b byte) byte { return a & b })
+}
+
+func (g Group) combine(other Group, low uint64, op func(a, b byte) byte) Group {
+	size := max(len(g.high), len(other.high))
+	if size == 0 {
+		return Group{low: low}
+	}
+	a, b := make([]byte, size), make([]byte, size)
+	copy(a, g.high)
+	copy(b, other.high)
+	for i := range a {
+		a[i] = op(a[i], b[i])
+	}
+	return Group{low, strings.TrimRight(string(a), "\x00")}
+}
+
 // SubsetOf is g ⊆ other.
 func (g Group) SubsetOf(other Group) bool {
 	if g.low&^other.low != 0 || len(g.high) > len(other.high) {

@@ -41,6 +41,8 @@ type HostConfig struct {
 	// StepLimit is how many messages, indications, guards, timers and stores make a
 	// step count as endless. Zero means DefaultStepLimit.
 	StepLimit int
+	// Quorum, if set, stands in for ⌊n/2⌋+1 in [Process.Majority].
+	Quorum func(n int) int
 }
 
 // DefaultStepLimit is the limit on a step when [HostConfig] gives none.
@@ -67,8 +69,11 @@ type step struct {
 
 // NewHost makes a process with no modules. Build its stack in a first call of Do.
 func NewHost(c HostConfig) *Host {
-	h := &Host{Process{self: c.Self, n: c.N, runtime: c.Runtime}}
+	h := &Host{Process{self: c.Self, n: c.N, quorum: c.Quorum, runtime: c.Runtime}}
 	p := &h.p
+	if p.quorum == nil {
+		p.quorum = majority
+	}
 	p.step = step{limit: c.StepLimit, observer: c.Observer}
 	if c.StepLimit == 0 {
 		p.step.limit = DefaultStepLimit

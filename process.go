@@ -21,6 +21,7 @@ func (id ID) String() string { return "P" + strconv.Itoa(id.Rank()) }
 type Process struct {
 	self    ID
 	n       int
+	quorum  func(n int) int
 	runtime Runtime
 	net     network
 
@@ -60,7 +61,12 @@ func (p *Process) All() []ID {
 
 // Majority is the size of the smallest majority, ⌊n/2⌋+1. Any two groups of
 // that size have a process in common.
-func (p *Process) Majority() int { return p.n/2 + 1 }
+func (p *Process) Majority() int { return p.quorum(p.n) }
+
+// MajorityOf is [Process.Majority] among some of the processes.
+func (p *Process) MajorityOf(g Group) int { return p.quorum(g.Len()) }
+
+func majority(n int) int { return n/2 + 1 }
 
 // Now reads this process's clock, which never goes back. Clocks of different
 // processes agree only in a synchronous model.

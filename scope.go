@@ -53,12 +53,17 @@ type earlyMessage struct {
 // NewScopes prepares instances whose messages travel through the given lower
 // modules. Every process gives it the same name.
 func NewScopes(p *Process, name string, below ...Deliverer) *Scopes {
-	s := &Scopes{below: below, open: map[int]*Scope{}, early: map[int][]earlyMessage{}}
+	s := &Scopes{open: map[int]*Scope{}, early: map[int][]earlyMessage{}}
+	for _, b := range below {
+		if !slices.Contains(s.below, b) { // one module may serve an instance in two ways
+			s.below = append(s.below, b)
+		}
+	}
 	s.module = p.Mount(name, nil)
 	s.module.scopes, s.name = s, s.module.name
 	s.saved = NewStable[numbers](s.module, "closed")
 	s.closed, _ = s.saved.Load()
-	for lane, b := range below {
+	for lane, b := range s.below {
 		b.OnDeliver(Handler{kind: reflect.TypeFor[scoped](), take: func(from ID, v any) bool {
 			m, ok := v.(scoped)
 			if ok = ok && m.Scope == s.name; ok {

@@ -46,8 +46,8 @@ func simpler(script *scenario.Script, i int) (variants [][]scenario.Line) {
 		vary(func(l *scenario.Line) { l.Call.When = nil })
 		l.Call.When = nil
 		postpone(l)
-	case l.ForGood:
-		vary(func(l *scenario.Line) { l.ForGood = false })
+	case l.ForGood, l.Blank:
+		vary(func(l *scenario.Line) { l.ForGood, l.Blank = false, false })
 	case l.Pick.Nth > 0:
 		vary(func(l *scenario.Line) { l.Pick.Nth = 0 })
 	case l.Op == scenario.Settle && l.Time > 0:

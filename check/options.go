@@ -18,6 +18,7 @@ import (
 // The defaults of a check.
 const (
 	DefaultSchedules = 6000
+	DeepSchedules    = 20_000 // for a [spec.Spec] that is Deep
 	DefaultSeed      = 1
 	DefaultLargest   = 7 // processes; the smallest system has one
 )
@@ -69,8 +70,11 @@ func Progress(report func(done, total int)) Option { return func(s *settings) { 
 // Layers adds to the picture of a run the indications between its modules.
 func Layers() Option { return func(s *settings) { s.layers = true } }
 
-func configure(options []Option) (*settings, error) {
+func configure(stack *scenario.Stack, options []Option) (*settings, error) {
 	s := &settings{schedules: DefaultSchedules, least: 1, most: DefaultLargest, timeout: 5 * time.Second}
+	if stack.Deep {
+		s.schedules = DeepSchedules
+	}
 	for _, option := range options {
 		option(s)
 	}

@@ -48,7 +48,7 @@ func playJob(script *scenario.Script, s *settings, checks *[]scenario.Check) job
 // Play plays a script and checks its expectations. Its error is for a line that
 // cannot be played, and comes with the run up to that line. Of the options it heeds Budget, StepTimeout and Layers.
 func Play(script *scenario.Script, options ...Option) (*Run, error) {
-	s, err := configure(options)
+	s, err := configure(script.Stack, options)
 	if err != nil {
 		return nil, err
 	}

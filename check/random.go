@@ -45,7 +45,7 @@ func newCampaign(stack *scenario.Stack, options []Option) (c *campaign, err erro
 	if stack.Workload == nil {
 		return nil, fmt.Errorf("the specification %q has no workload, so it serves only for scenarios", stack.Abstraction)
 	}
-	if c.settings, err = configure(options); err != nil {
+	if c.settings, err = configure(stack, options); err != nil {
 		return nil, err
 	}
 	if c.seed, err = c.chosenSeed(); err != nil {

@@ -7,6 +7,7 @@ import (
 	"sort"
 	"time"
 
+	"github.com/upon/upon"
 	"github.com/upon/upon/check/spec"
 	"github.com/upon/upon/sim"
 	"github.com/upon/upon/sim/scenario"
@@ -48,16 +49,23 @@ func (c *campaign) job(s schedule) job {
 				failure = err
 			}
 		}
-		uncued := make([]int, 0, len(calls))
-		for k, call := range calls {
-			if call.When != nil {
-				request(call)
-			} else {
-				uncued = append(uncued, k)
+		uncued := make([]*spec.Call, 0, len(calls))
+		add := func(calls []spec.Call) int {
+			before := len(uncued)
+			for k := range calls {
+				if calls[k].When != nil {
+					request(calls[k])
+				} else {
+					uncued = append(uncued, &calls[k])
+				}
 			}
+			return len(uncued) - before
 		}
-		// The stage keeps whatever ends the run.
-		_ = stage.Storm(r, len(uncued), func(k int) { request(calls[uncued[k]]) })
+		load := sim.Workload{Requests: add(calls), Make: func(k int) { request(*uncued[k]) }}
+		if c.stack.Recovered != nil {
+			load.Recovered = func(at upon.ID) int { return add(c.stack.Recovered(r, at)) }
+		}
+		_ = stage.Storm(r, load) // the stage keeps whatever ends the run
 		// Most runs stop once nothing is missing. A few stay, to see if something comes twice.
 		if stage.Awaited = s.open; r.IntN(64) > 0 {
 			stage.Patience = sim.Hasty
@@ -84,6 +92,9 @@ func (c *campaign) size(r *rand.Rand, i int) int {
 		most = c.most
 	}
 	n := c.least + r.IntN(most-c.least+1)
+	if c.stack.Deep && r.IntN(8) > 0 {
+		return min(max([...]int{3, 3, 3, 3, 3, 4, 5}[r.IntN(7)], c.least), most)
+	}
 	if n == 1 && most > 1 && r.IntN(8) > 0 {
 		n = 2 + r.IntN(min(most, 4)-1)
 	}

@@ -176,7 +176,7 @@ func intricacy(script *scenario.Script) int {
 	count := 0
 	for _, l := range script.Lines {
 		for _, intricate := range []bool{
-			l.Call.When != nil, l.Silently, l.ForGood, l.Pick.Nth > 0, l.Op == scenario.Settle && l.Time > 0,
+			l.Call.When != nil, l.Silently, l.ForGood, l.Blank, l.Pick.Nth > 0, l.Op == scenario.Settle && l.Time > 0,
 			l.Op == scenario.Settle && l.Time > 0 && !l.Bursts,
 		} {
 			if intricate {

@@ -9,8 +9,8 @@
 //     that its sender had broadcast before it.
 //   - CB, causal order ([Causal]): a process delivers a message only after all that
 //     causally precede it. [CausalLink] does the same between pairs.
-//   - TO, total order ([Lamport], [ABCAST], [Sequencer]): two correct processes that
-//     both deliver m and m' do so in the same order.
+//   - TO, total order ([Lamport], [ABCAST], [Sequencer], [ByConsensus], [Failover]): two
+//     correct processes that both deliver m and m' do so in the same order.
 //   - UTO, uniform total order: so do any two processes, correct or not.
 //
 // Causal order implies FIFO order. Total order implies neither, and neither implies it.
@@ -21,5 +21,30 @@
 //	P2  b a             P3  b a
 //	causal, not total   total, not causal
 //
-// Package ordertest checks the properties.
+// Total order that bears a crash is as hard as consensus: [ByConsensus] makes the one of
+// the other, and [FirstWins] the reverse. Package ordertest checks the properties.
 package order
+
+import "github.com/upon/upon"
+
+// Message is a broadcast message with its id.
+type Message struct {
+	ID   upon.MessageID
+	Body any
+}
+
+// Batch is messages in an order: what [ByConsensus] and [Failover] have consensus decide.
+type Batch []Message
+
+// deliver delivers in order those that are new.
+func (b Batch) deliver(delivered *upon.Seen, to *upon.Deliveries) {
+	for _, m := range b {
+		if delivered.Add(m.ID) { // RB2: a batch may hold what an earlier one did
+			to.Trigger(m.ID.Origin, m.Body)
+		}
+	}
+}
+
+// unordered is a message that has no place yet. The parameter names the algorithm, so
+// that two can share a lower module.
+type unordered[Algorithm any] Message

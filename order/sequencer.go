@@ -27,7 +27,7 @@ import (
 //
 // It is not causal, nor even FIFO, if a sender's messages can reach the sequencer out
 // of order. And a crash of the sequencer stops all delivery: the survivors would have to
-// agree on which numbers it had given, and that is consensus.
+// agree on which numbers it had given, and that is consensus: see [Failover].
 type Sequencer struct {
 	rb          broadcast.Broadcaster
 	deliver     *upon.Deliveries
@@ -39,18 +39,12 @@ type Sequencer struct {
 	orders  upon.HoldBack[upon.MessageID]
 }
 
-type (
-	unordered struct {
-		ID   upon.MessageID
-		Body any
-	}
-	// order names a message by its id. Its sender alone would not do: two processes may
-	// have that sender's messages in different orders.
-	order struct {
-		ID     upon.MessageID
-		Number int
-	}
-)
+// order names a message by its id. Its sender alone would not do: two processes may
+// have that sender's messages in different orders.
+type order struct {
+	ID     upon.MessageID
+	Number int
+}
 
 // NewSequencer builds total order on rb, which must be reliable. Every process names the
 // same sequencer.
@@ -69,10 +63,10 @@ func NewSequencer(p *upon.Process, rb broadcast.Broadcaster, sequencer upon.ID) 
 func (to *Sequencer) OnDeliver(h upon.Handler) { to.deliver.Handle(h) }
 
 // Broadcast is upon event ⟨to, Broadcast | m⟩.
-func (to *Sequencer) Broadcast(m any) { to.rb.Broadcast(unordered{to.last.Next(), m}) }
+func (to *Sequencer) Broadcast(m any) { to.rb.Broadcast(unordered[Sequencer]{to.last.Next(), m}) }
 
 // upon event ⟨rb, Deliver | s, [DATA, id, m]⟩
-func (to *Sequencer) onUnordered(_ upon.ID, d unordered) {
+func (to *Sequencer) onUnordered(_ upon.ID, d unordered[Sequencer]) {
 	to.pending[d.ID] = d.Body
 	if to.isSequencer {
 		to.rb.Broadcast(order{d.ID, to.given})

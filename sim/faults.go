@@ -97,7 +97,12 @@ func (w *World) crash(at upon.ID, how string) {
 }
 
 // Recover builds the stack of a crashed process again, as one step.
-func (w *World) Recover(at upon.ID) error {
+func (w *World) Recover(at upon.ID) error { return w.recover(at, "") }
+
+// RecoverBlank is Recover for a process that has lost its stable storage.
+func (w *World) RecoverBlank(at upon.ID) error { return w.recover(at, trace.Blank) }
+
+func (w *World) recover(at upon.ID, how string) error {
 	if err := w.need(at); err != nil {
 		return err
 	}
@@ -106,10 +111,14 @@ func (w *World) Recover(at upon.ID) error {
 		return refuse(`Use "model fail-recovery".`, "in this %s model a crash is for ever", w.config.Model.name())
 	case !w.down.Has(at):
 		return refuse("Crash it first.", "%s is up", w.name(at))
+	case how == trace.Blank && !w.config.Model.Amnesia:
+		return refuse(`Add "allow amnesia".`, "in this %s model stable storage is never lost", w.config.Model.name())
+	case how == trace.Blank:
+		w.processes[at].disk = nil
 	}
 	w.down.Remove(at)
 	w.detectors.stale = true
-	w.boot(&w.processes[at], trace.Recover)
+	w.boot(&w.processes[at], trace.Recover, how)
 	return w.follow(0)
 }
 

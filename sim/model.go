@@ -30,6 +30,11 @@ type Model struct {
 	// Recovery lets a crashed process start again, with only its stable storage. Any
 	// number may then be down for a while: Crashes bounds those that stay down.
 	Recovery bool
+	// Amnesia lets a process recover with its stable storage blank.
+	Amnesia bool
+	// HalfQuorums has [upon.Process.Majority] give half of the processes, rounded up. Like
+	// Amnesia, it is there to show why an algorithm needs the opposite.
+	HalfQuorums bool
 	// Omissions lets a faulty process live on, and lose messages from it and to it.
 	Omissions bool
 	// Partitions lets a random run split the network for long enough that each side
@@ -101,14 +106,10 @@ func (m Model) String() string {
 	if m.Immune.Len() > 0 {
 		traits = append(traits, "but not "+strings.Trim(m.Immune.String(), "{}"))
 	}
-	if m.Recovery {
-		traits = append(traits, "recovery")
-	}
-	if m.Omissions {
-		traits = append(traits, "omissions")
-	}
-	if m.Partitions {
-		traits = append(traits, "partitions")
+	for i, has := range []bool{m.Recovery, m.Amnesia, m.HalfQuorums, m.Omissions, m.Partitions} {
+		if has {
+			traits = append(traits, []string{"recovery", "amnesia", "half-quorums", "omissions", "partitions"}[i])
+		}
 	}
 	return fmt.Sprintf("%s (%s)", m.name(), strings.Join(traits, ", "))
 }

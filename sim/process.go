@@ -105,11 +105,17 @@ func (p *process) Indicated(m *upon.Module, name string, from upon.ID, v any) {
 	p.world.effect(trace.Trigger, p.id, from, 0, m.Name()+"."+name, v)
 }
 
+// HasRoles reports whether the run gives any process a role.
+func HasRoles(p *upon.Process) bool {
+	simulated, ok := p.Runtime().(*process)
+	return ok && len(simulated.world.config.Roles) > 0
+}
+
 // Role gives the processes that [Config.Roles], or the "role" lines of a scenario,
 // list under a name. In a run that has no roles, everybody plays every one.
 func Role(p *upon.Process, name string) upon.Group {
-	if simulated, ok := p.Runtime().(*process); ok && len(simulated.world.config.Roles) > 0 {
-		return simulated.world.config.Roles[strings.ToLower(name)]
+	if HasRoles(p) {
+		return p.Runtime().(*process).world.config.Roles[strings.ToLower(name)]
 	}
 	return upon.GroupOf(p.All()...)
 }

@@ -9,17 +9,26 @@ import (
 	"github.com/upon/upon/trace"
 )
 
-// Storm makes random moves, as unkind as the model allows, and among them calls
-// request so many times, with 0, 1, 2, … It leaves the run [World.Fair], for
+// Workload is the requests of a storm.
+type Workload struct {
+	// Make is called so many times, with 0, 1, 2, …
+	Requests int
+	Make     func(i int)
+	// Recovered, if set, is told of each recovery, and gives how many requests that adds.
+	Recovered func(at upon.ID) int
+}
+
+// Storm makes random moves, as unkind as the model allows, and among them the
+// requests of a workload. It leaves the run [World.Fair], for
 // [World.SettleWith] to finish.
 //
 // No one way of choosing finds every fault, so each storm first draws a temper:
 // how it orders messages, how eager it is for each kind of move, and how many
 // processes it crashes. It aims most crashes just after a step that had an effect.
-func (w *World) Storm(r *rand.Rand, requests int, request func(i int)) error {
-	s := storm{w: w, r: r, requests: requests, request: request}
+func (w *World) Storm(r *rand.Rand, load Workload) error {
+	s := storm{w: w, r: r, Workload: load}
 	s.drawTemper()
-	for ; w.err == nil && (s.length > 0 || s.made < requests); s.length-- {
+	for ; w.err == nil && (s.length > 0 || s.made < s.Requests); s.length-- {
 		before := w.moves
 		if !s.move() {
 			break
@@ -52,10 +61,10 @@ type storm struct {
 	w *World
 	r *rand.Rand
 
-	requests, made int
-	request        func(int)
-	notices        []notice // truthful ones, yet to be given
-	key            int64    // of the last message received
+	Workload
+	made    int
+	notices []notice // truthful ones, yet to be given
+	key     int64    // of the last message received
 
 	temper
 }
@@ -72,7 +81,7 @@ func (s *storm) move() bool {
 	m, key := w.courier.peek(w)
 	enabled := [moveKinds]bool{
 		toReceive: m != nil,
-		toRequest: s.made < s.requests,
+		toRequest: s.made < s.Requests,
 		toNotify:  len(s.notices) > 0,
 		toMislead: w.detectors.used&^(Perfect|Quasi) != 0,
 		toFire:    w.nextAlarm() != nil,
@@ -87,7 +96,7 @@ func (s *storm) move() bool {
 		}
 	}
 	if kind == toReceive && s.escapes(m) {
-		if s.made == s.requests || !s.patient {
+		if s.made == s.Requests || !s.patient {
 			s.crash(m.From)
 			return true
 		}
@@ -97,8 +106,7 @@ func (s *storm) move() bool {
 	case toReceive:
 		s.carry(m, key)
 	case toRequest:
-		s.made++
-		s.request(s.made - 1)
+		s.request()
 	case toNotify:
 		i := s.r.IntN(len(s.notices))
 		n := s.notices[i]
@@ -136,6 +144,11 @@ func (s *storm) choose(enabled [moveKinds]bool) (kind int) {
 		kind++
 	}
 	return kind
+}
+
+func (s *storm) request() {
+	s.made++
+	s.Make(s.made - 1)
 }
 
 // carry receives, loses or duplicates the next message.
@@ -266,7 +279,17 @@ func (s *storm) loseLastWords(victim upon.ID) {
 
 func (s *storm) recoverOne() {
 	down := slices.Collect(s.w.down.All())
-	_ = s.w.Recover(down[s.r.IntN(len(down))])
+	s.revive(down[s.r.IntN(len(down))])
+}
+
+func (s *storm) revive(at upon.ID) {
+	how := ""
+	if s.w.config.Model.Amnesia && s.chance(certain/2) {
+		how = trace.Blank
+	}
+	if s.w.recover(at, how) == nil && s.Recovered != nil {
+		s.Requests += s.Recovered(at)
+	}
 	s.w.courier.release()
 }
 
@@ -303,5 +326,8 @@ func (s *storm) abate() {
 	}
 	for w.err == nil && w.config.Model.Recovery && w.down != (upon.Group{}) && (!w.Fair() || s.chance(certain/2)) {
 		s.recoverOne()
+	}
+	for w.err == nil && s.made < s.Requests {
+		s.request()
 	}
 }

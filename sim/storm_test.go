@@ -53,7 +53,8 @@ func TestARandomRunKeepsToItsModel(t *testing.T) {
 			system, err := sim.New(sim.Config{Model: model, N: n, Trace: true, Seed: seed}, chatter)
 			require.NoError(t, err)
 			r := rand.New(rand.NewPCG(first, seed))
-			require.NoError(t, system.Storm(r, 3, func(int) { _ = system.Do(upon.ID(r.IntN(n)), func(talk func()) { talk() }) }))
+			request := func(int) { _ = system.Do(upon.ID(r.IntN(n)), func(talk func()) { talk() }) }
+			require.NoError(t, system.Storm(r, sim.Workload{Requests: 3, Make: request}))
 			require.True(t, system.Fair())
 			calm := sim.Calm{Within: time.Duration(r.IntN(3)) * 9 * time.Millisecond, Seed: seed, Bursts: r.IntN(3) == 0}
 			require.NoError(t, system.SettleWith(calm))

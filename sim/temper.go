@@ -28,7 +28,7 @@ type temper struct {
 
 func (s *storm) drawTemper() {
 	model, n := s.w.config.Model, s.w.config.N
-	s.length = (s.requests + 1) * (n*n + n) * s.pick(1, 2, 4, 8) / 2
+	s.length = (s.Requests + 1) * (n*n + n) * s.pick(1, 2, 4, 8) / 2
 	s.weights = [moveKinds]int{
 		toReceive: certain,
 		toRequest: s.pick(32, 256, certain, 64*certain),

@@ -115,7 +115,7 @@ func (w *World) Start(c Config, build func(*upon.Process, upon.Network)) error {
 		p.world, p.id, p.alarm = w, upon.ID(i), never
 	}
 	for i := range w.processes {
-		w.boot(&w.processes[i], trace.Start)
+		w.boot(&w.processes[i], trace.Start, "")
 	}
 	return w.follow(1)
 }
@@ -130,13 +130,16 @@ func (c *Config) validate() error {
 	return c.Model.Validate()
 }
 
-func (w *World) boot(p *process, kind trace.Kind) {
+func (w *World) boot(p *process, kind trace.Kind, how string) {
 	c := upon.HostConfig{Self: p.id, N: w.config.N, Runtime: p, StepLimit: w.config.StepLimit}
 	if w.config.Layers {
 		c.Observer = p
 	}
+	if w.config.Model.HalfQuorums {
+		c.Quorum = func(n int) int { return (n + 1) / 2 }
+	}
 	p.host, p.view = upon.NewHost(c), view{leader: nobody}
-	if w.begin(trace.Event{Kind: kind, At: p.id}) {
+	if w.begin(trace.Event{Kind: kind, At: p.id, Name: how}) {
 		w.end(p, p.host.Do(func() { w.build(p.host.Process(), p.host.Network()) }))
 	}
 	if p.alarm != never {

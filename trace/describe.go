@@ -187,7 +187,7 @@ func (d *describer) wiring(v reflect.Value) bool {
 		t = cmp.Or(reflect.TypeOf(v.Interface()), t)
 	}
 	if t.Kind() == reflect.Pointer && t.Elem().PkgPath() == uponPath {
-		return !slices.Contains([]string{"Set", "Map", "Seen", "Group", "Tally", "HoldBack", "ID", "MessageID"}, baseName(t.Elem()))
+		return !slices.Contains([]string{"Set", "Map", "Seen", "Group", "Tally", "HoldBack", "Inbox", "ID", "MessageID"}, baseName(t.Elem()))
 	}
 	return t.Kind() == reflect.Func || t.Kind() == reflect.Chan || slices.Contains(d.modules, t)
 }

@@ -41,6 +41,9 @@ func (n Names) Say(e Event) string {
 		}
 		return at + " crashes"
 	case Recover:
+		if e.Name == Blank {
+			return at + " recovers, with its stable storage lost"
+		}
 		return at + " recovers"
 	case Omit:
 		return at + " turns faulty, and may omit messages"

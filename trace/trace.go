@@ -52,6 +52,8 @@ const (
 	ForGood = "for good"
 	// Silently is a crash that loses all the outputs of the step just before it.
 	Silently = "silently"
+	// Blank is a recovery without the stable storage.
+	Blank = "blank"
 )
 
 // Event is one thing that happened. Its [Kind] says which fields matter.

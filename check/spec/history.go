@@ -22,6 +22,8 @@ type History struct {
 	// Correct are the processes that have never crashed or omitted. One that has
 	// recovered is faulty, since it cannot know what its application last heard.
 	Correct upon.Group
+	// Up are the correct processes, and those that have recovered for good.
+	Up upon.Group
 	// Lull is the end of Events that stands for "infinitely often": what was still
 	// happening, again and again, when the run settled. See [Spec.Repeats].
 	Lull []Event
@@ -45,7 +47,7 @@ type Event struct {
 // Read makes h the history of a trace, reusing its memory.
 func (h *History) Read(t trace.Trace) {
 	h.Names, h.Events, h.ledger.valid = t.Names, h.Events[:0], false
-	var faulty upon.Group
+	var faulty, down, omitting upon.Group
 	for i := range t.Events {
 		switch e := &t.Events[i]; e.Kind {
 		case trace.Request, trace.React:
@@ -55,19 +57,21 @@ func (h *History) Read(t trace.Trace) {
 			h.Events = append(h.Events, Event{At: e.At, Verb: Form(e.Name).Verb(), Peer: e.Peer, Value: e.Value, index: i})
 		case trace.Crash:
 			faulty.Add(e.At)
+			down.Add(e.At)
 			h.Events = append(h.Events, Event{At: e.At, Verb: Crashes, index: i})
 		case trace.Recover:
+			down.Remove(e.At)
 			h.Events = append(h.Events, Event{At: e.At, Verb: Recovers, index: i})
 		case trace.Omit:
-			faulty.Add(e.At)
+			omitting.Add(e.At)
 		}
 	}
-	h.Correct, h.Lull, h.Slowing = upon.Group{}, nil, t.Slowing
+	h.Correct, h.Up, h.Lull, h.Slowing = upon.Group{}, upon.Group{}, nil, t.Slowing
 	if t.Lull > 0 {
 		h.Lull = h.Events[sort.Search(len(h.Events), func(i int) bool { return h.Events[i].index >= t.Lull }):]
 	}
 	for id := range upon.ID(h.N()) {
-		if !faulty.Has(id) {
+		if !down.Has(id) && !omitting.Has(id) && h.Up.Add(id) && !faulty.Has(id) {
 			h.Correct.Add(id)
 		}
 	}

@@ -27,6 +27,11 @@ type Spec[M any] struct {
 	// Workload draws the requests of one run among n processes. They are made in
 	// order, at moments that the run chooses; one for a crashed process is skipped.
 	Workload func(r *rand.Rand, n int) []Call
+	// Recovered, if set, draws the requests of an application that has just recovered.
+	Recovered func(r *rand.Rand, at upon.ID) []Call
+	// Deep says that a fault is apt to show only after several rounds. A random check
+	// then makes more runs, and most of them among 3 to 5 processes.
+	Deep bool
 	// Properties are what the abstraction promises.
 	Properties []Property
 	// Related are properties that it does not promise, but that one may ask about.
@@ -53,6 +58,8 @@ func (f Form) Verb() string {
 type Request[M any] struct {
 	Form Form
 	Do   func(m M, c Call)
+	// Once has a process make it at most once, and once more after each recovery.
+	Once bool
 }
 
 // Indication is one indication of M. Its form has at most one slot besides the

@@ -56,14 +56,18 @@ its model allows. It shrinks a run that violates a property, draws it, and print
 scenario that "upon play" replays.`,
 		Example: `  upon check lazy-rb
   upon check lazy-rb --property uniform-agreement --save lazy.upon
-  upon check majority-urb -n 4 --crashes 2`,
+  upon check majority-urb -n 4 --crashes 2
+  upon check paxos --allow amnesia`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			stack, options, err := s.resolve(cmd, args)
 			if err != nil {
 				return err
 			}
+			if cmd.Flags().Changed("schedules") {
+				options = append(options, check.Schedules(schedules))
+			}
 			meter := newMeter(cmd.ErrOrStderr())
-			report, err := check.Sample(stack, append(options, check.Schedules(schedules), check.Progress(meter.show))...)
+			report, err := check.Sample(stack, append(options, check.Progress(meter.show))...)
 			meter.erase()
 			if err != nil {
 				return err
@@ -82,7 +86,8 @@ scenario that "upon play" replays.`,
 		},
 	}
 	s.addTo(cmd, fmt.Sprintf("1 to %d", check.DefaultLargest))
-	cmd.Flags().IntVar(&schedules, "schedules", check.DefaultSchedules, "number of random schedules")
+	cmd.Flags().IntVar(&schedules, "schedules", 0,
+		fmt.Sprintf("number of random schedules (default %d, or %d for a consensus)", check.DefaultSchedules, check.DeepSchedules))
 	return cmd
 }
 

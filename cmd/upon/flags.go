@@ -21,7 +21,7 @@ type subject struct {
 	model, links       string
 	processes, crashes int
 	seed               uint64
-	properties         []string
+	properties, allow  []string
 	layers             bool
 	output             string
 }
@@ -34,12 +34,14 @@ func (s *subject) addTo(cmd *cobra.Command, processes string) {
 	f.IntVarP(&s.crashes, "crashes", "f", 0, "most processes that may crash (default: as the model allows)")
 	f.StringVar(&s.model, "model", "", "system model (default: the algorithm's own)")
 	f.StringVar(&s.links, "links", "", "kind of links: "+text.List(sim.LinkNames(), "or"))
+	f.StringSliceVar(&s.allow, "allow", nil, "go beyond the model with "+text.List(scenario.Allowances(), "or"))
 	f.BoolVar(&s.layers, "layers", false, layersHelp)
 	f.StringVar(&s.output, "save", "", "also write the run that is shown to this .upon file, which must not exist")
 	cmd.Args, cmd.ValidArgsFunction = needAlgorithm, completeAlgorithm
 	for flag, complete := range map[string]cobra.CompletionFunc{
 		"property": completeProperty,
 		"model":    cobra.FixedCompletions(sim.ModelNames(), cobra.ShellCompDirectiveNoFileComp),
+		"allow":    cobra.FixedCompletions(scenario.Allowances(), cobra.ShellCompDirectiveNoFileComp),
 		"links":    cobra.FixedCompletions(sim.LinkNames(), cobra.ShellCompDirectiveNoFileComp),
 	} {
 		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, complete))
@@ -58,11 +60,16 @@ func (s *subject) resolve(cmd *cobra.Command, args []string) (*scenario.Stack, [
 	if changed("crashes") && (s.crashes < 0 || changed("processes") && s.crashes >= max(s.processes, 1)) {
 		return nil, nil, fmt.Errorf("--crashes is %d. It runs from 0 to one less than the number of processes", s.crashes)
 	}
-	for _, change := range []struct{ flag, line string }{
+	type change struct{ flag, line string }
+	changes := []change{
 		{"model", "model " + text.Word(text.Fold(s.model))},
 		{"links", "links " + text.Word(text.Fold(s.links))},
 		{"crashes", "allow " + text.Count(s.crashes, "crash")},
-	} {
+	}
+	for _, fault := range s.allow {
+		changes = append(changes, change{"allow", "allow " + text.Word(text.Fold(strings.TrimSpace(fault)))})
+	}
+	for _, change := range changes {
 		if changed(change.flag) {
 			if stack, err = stack.With(change.line); err != nil {
 				return nil, nil, fmt.Errorf("--%s: %w", change.flag, err)

@@ -16,8 +16,8 @@ var (
 	perfectDetector = simulated("the perfect failure detector", oracle.Perfect)
 )
 
-func (k kit) broadcast() broadcast.Broadcaster { return k.below[0].(broadcast.Broadcaster) }
-func (k kit) perfect(i int) fd.Perfect         { return k.below[i].(fd.Perfect) }
+func (k kit) broadcast(i int) broadcast.Broadcaster { return k.below[i].(broadcast.Broadcaster) }
+func (k kit) perfect(i int) fd.Perfect              { return k.below[i].(fd.Perfect) }
 
 // broadcaster lets any broadcast be asked about order too.
 func broadcaster[B broadcast.Broadcaster](s spec.Spec[B], build func(kit) B) algorithm {
@@ -33,19 +33,19 @@ func broadcasts() []Entry {
 	}, {
 		Name: "lazy-rb", Summary: "relay a process's messages once it has crashed",
 		Uses: []Use{bestEffort, perfectDetector}, Model: sim.FailStop, Cost: "n messages without a crash, at worst O(n²)",
-		algorithm: broadcaster(broadcasttest.Reliable, func(k kit) Broadcaster { return broadcast.NewLazy(k.p, k.broadcast(), k.perfect(1)) }),
+		algorithm: broadcaster(broadcasttest.Reliable, func(k kit) Broadcaster { return broadcast.NewLazy(k.p, k.broadcast(0), k.perfect(1)) }),
 	}, {
 		Name: "eager-rb", Summary: "relay every message at first sight",
 		Uses: []Use{bestEffort}, Model: anyCrashes, Cost: "n + n² messages",
-		algorithm: broadcaster(broadcasttest.Reliable, func(k kit) Broadcaster { return broadcast.NewEager(k.p, k.broadcast()) }),
+		algorithm: broadcaster(broadcasttest.Reliable, func(k kit) Broadcaster { return broadcast.NewEager(k.p, k.broadcast(0)) }),
 	}, {
 		Name: "all-ack-urb", Summary: "deliver once every live process has relayed",
 		Uses: []Use{bestEffort, perfectDetector}, Model: sim.FailStop, Cost: "n² messages",
-		algorithm: broadcaster(broadcasttest.Uniform, func(k kit) Broadcaster { return broadcast.NewAllAck(k.p, k.broadcast(), k.perfect(1)) }),
+		algorithm: broadcaster(broadcasttest.Uniform, func(k kit) Broadcaster { return broadcast.NewAllAck(k.p, k.broadcast(0), k.perfect(1)) }),
 	}, {
 		Name: "majority-urb", Summary: "deliver once a majority has relayed",
 		Uses: []Use{bestEffort}, Model: sim.FailSilent, Cost: "n² messages",
-		algorithm: broadcaster(broadcasttest.Uniform, func(k kit) Broadcaster { return broadcast.NewMajorityAck(k.p, k.broadcast()) }),
+		algorithm: broadcaster(broadcasttest.Uniform, func(k kit) Broadcaster { return broadcast.NewMajorityAck(k.p, k.broadcast(0)) }),
 	}, {
 		Name: "gossip", Summary: "pass each new message to a few processes, chosen at random",
 		Uses: []Use{wire("links")}, Settings: []Setting{countSetting("fanout", 3)}, Model: anyCrashes,

@@ -8,7 +8,9 @@ import (
 
 	"github.com/upon/upon"
 	"github.com/upon/upon/check/spec"
+	"github.com/upon/upon/consensus"
 	"github.com/upon/upon/internal/text"
+	"github.com/upon/upon/order"
 	"github.com/upon/upon/sim"
 	"github.com/upon/upon/sim/scenario"
 )
@@ -22,6 +24,9 @@ type Entry struct {
 	Cost     string
 	Model    sim.Model
 
+	roles *scenario.Roles
+	// heir says that its model is that of the last module that it uses.
+	heir bool
 	algorithm
 }
 
@@ -32,6 +37,7 @@ type Use struct {
 
 	kind      reflect.Type
 	usual     string
+	series    bool // of instances of that algorithm
 	simulated func(*upon.Process, upon.Network) any
 }
 
@@ -42,7 +48,9 @@ type algorithm struct {
 
 	kind  reflect.Type // its interface
 	build func(kit) any
-	bind  func(sim.Model, func(*upon.Process, upon.Network) any) (*scenario.Stack, error)
+	// instance builds a consensus for a series.
+	instance func(kit) consensus.Instance[order.Batch]
+	bind     func(sim.Model, func(*upon.Process, upon.Network) any) (*scenario.Stack, error)
 }
 
 // implement describes an algorithm for the abstraction M.
@@ -60,7 +68,7 @@ func implement[M any](s spec.Spec[M], build func(kit) M) algorithm {
 // a value for each of its Settings.
 type kit struct {
 	p      *upon.Process
-	below  [3]any
+	below  [4]any
 	values []int64
 }
 
@@ -83,7 +91,7 @@ func wire(what string) Use {
 var anyCrashes = sim.FailSilent.WithCrashes(sim.AllButOne)
 
 // All gives the algorithms, from the wire up.
-func All() []Entry { return slices.Concat(links(), detectors(), broadcasts(), orders()) }
+func All() []Entry { return slices.Concat(links(), detectors(), broadcasts(), agreements(), orders()) }
 
 // Names gives the name of each.
 func Names() []string {
@@ -95,11 +103,14 @@ func Names() []string {
 }
 
 // Find gives the algorithm of a name, in any letter case.
-func Find(name string) (Entry, error) {
-	for _, e := range All() {
-		if strings.EqualFold(e.Name, name) {
+func Find(name string) (Entry, error) { return find(name, All()) }
+
+func find(name string, among []Entry) (Entry, error) {
+	var names []string
+	for _, e := range among {
+		if names = append(names, e.Name); strings.EqualFold(e.Name, name) {
 			return e, nil
 		}
 	}
-	return Entry{}, text.Unknown("algorithm", name, Names())
+	return Entry{}, text.Unknown("algorithm", name, names)
 }

@@ -3,13 +3,36 @@ package catalog
 import (
 	"time"
 
+	"github.com/upon/upon"
+	"github.com/upon/upon/check/spec"
 	"github.com/upon/upon/fd"
 	"github.com/upon/upon/fd/fdtest"
 	"github.com/upon/upon/sim"
 	"github.com/upon/upon/sim/oracle"
 )
 
-func (k kit) suspector(i int) fd.Suspector { return k.below[i].(fd.Suspector) }
+func (k kit) suspector(i int) fd.Suspector {
+	if perfect, ok := k.below[i].(fd.Perfect); ok {
+		return fd.AsSuspector(perfect)
+	}
+	return k.below[i].(fd.Suspector)
+}
+
+// oracles may be named in a stack, to put under an algorithm a class that it was not made for.
+func oracles() []Entry {
+	entry := func(name string, class sim.Class, s spec.Spec[fd.Suspector], build func(*upon.Process) fd.Suspector) Entry {
+		model := anyCrashes
+		model.Detectors = class
+		return Entry{Name: name + "-oracle", Model: model, algorithm: implement(s, func(k kit) fd.Suspector { return build(k.p) })}
+	}
+	return []Entry{
+		entry("strong", sim.Strong, fdtest.Strong, oracle.Strong),
+		entry("weak", sim.Weak, fdtest.Weak, oracle.Weak),
+		entry("eventually-perfect", sim.EventuallyPerfect, fdtest.EventuallyPerfect, oracle.EventuallyPerfect),
+		entry("eventually-strong", sim.EventuallyStrong, fdtest.EventuallyStrong, oracle.EventuallyStrong),
+		entry("eventually-weak", sim.EventuallyWeak, fdtest.EventuallyWeak, oracle.EventuallyWeak),
+	}
+}
 
 func detectors() []Entry {
 	const tick, least = 10 * time.Millisecond, time.Microsecond

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/upon/upon"
+	"github.com/upon/upon/fd"
 	"github.com/upon/upon/internal/text"
 	"github.com/upon/upon/sim"
 	"github.com/upon/upon/sim/scenario"
@@ -30,7 +31,8 @@ type layer struct {
 	values    []int64
 	below     []int // in the plan's order
 	simulated func(*upon.Process, upon.Network) any
-	place     int // in the plan's order, from 1; zero until it has one
+	series    bool // it is a series of instances of the algorithm
+	place     int  // in the plan's order, from 1; zero until it has one
 }
 
 // Stack builds what a name asks for, such as "causal over eager-rb over acked-link
@@ -48,6 +50,7 @@ func Stack(name string) (*scenario.Stack, error) {
 	for _, l := range plan.named {
 		layers = append(layers, strings.Join(l.words, " "))
 	}
+	stack.Roles = plan.named[0].roles
 	stack.Setup = []string{"algorithm " + strings.Join(layers, " over ")}
 	return stack, nil
 }
@@ -82,7 +85,7 @@ func (plan *Plan) read(words []string) error {
 	for _, word := range words {
 		switch setting, value, isSetting := strings.Cut(word, "="); {
 		case wantsName && len(plan.named) < mostLayers:
-			e, err := Find(word)
+			e, err := find(word, append(All(), oracles()...))
 			if err != nil {
 				return err
 			}
@@ -130,7 +133,10 @@ func (plan *Plan) place(l *layer, from int) int {
 		return l.place - 1
 	}
 	for _, use := range l.Uses {
-		fits := func(named *layer) bool { return named.kind.AssignableTo(use.kind) }
+		fits := func(named *layer) bool {
+			return named.kind.AssignableTo(use.kind) ||
+				named.kind == reflect.TypeFor[fd.Perfect]() && use.kind == reflect.TypeFor[fd.Suspector]()
+		}
 		lower, next := &layer{Entry: Entry{Name: use.kind.String() + use.What}, simulated: use.simulated}, from
 		if i := slices.IndexFunc(plan.named[from:], fits); i >= 0 {
 			lower, next = plan.named[from+i], from+i+1
@@ -138,15 +144,31 @@ func (plan *Plan) place(l *layer, from int) int {
 			e, _ := Find(use.usual) // a test builds every entry
 			lower = newLayer(e)
 		}
-		l.below = append(l.below, plan.place(lower, next))
+		lower.series = use.series
+		index := plan.place(lower, next)
+		if l.below = append(l.below, index); l.heir {
+			l.Model = plan.order[index].Model
+			if use.series { // an instance that is gone neither resends nor recovers
+				l.Model = crashStop(l.Model)
+			}
+		}
 	}
-	same := func(other *layer) bool { return other.Name == l.Name && slices.Equal(other.below, l.below) }
+	same := func(other *layer) bool {
+		return other.Name == l.Name && other.series == l.series && slices.Equal(other.below, l.below)
+	}
 	if i := slices.IndexFunc(plan.order, same); i >= 0 && !slices.Contains(plan.named, l) {
 		return i
 	}
 	plan.order = append(plan.order, l)
 	l.place = len(plan.order)
 	return l.place - 1
+}
+
+func crashStop(m sim.Model) sim.Model {
+	if m.Recovery {
+		return sim.FailNoisy
+	}
+	return m
 }
 
 // chooseModel has the links be those that the lowest link algorithm is made for.
@@ -167,6 +189,9 @@ func (plan *Plan) chooseModel() {
 			m.Immune.Add(id)
 		}
 	}
+	if m.Recovery {
+		m.Detectors &= sim.EventualDetectors
+	}
 	plan.Model = m
 }
 
@@ -182,7 +207,11 @@ func (plan *Plan) Build(p *upon.Process, net upon.Network) any {
 		for i, index := range l.below {
 			k.below[i] = built[index]
 		}
-		built = append(built, l.build(k))
+		if l.series {
+			built = append(built, series(k, l.instance))
+		} else {
+			built = append(built, l.build(k))
+		}
 	}
 	return built[len(built)-1]
 }

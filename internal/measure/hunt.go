@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,11 +18,12 @@ import (
 	"github.com/upon/upon/internal/catalog"
 	"github.com/upon/upon/internal/measure/planted"
 	"github.com/upon/upon/internal/measure/right"
+	"github.com/upon/upon/sim/scenario"
 )
 
 const (
-	faultFormat = "%-48s %7s %7v %6v %6v  %s"
-	rightFormat = "%-48s %7s  %v"
+	faultFormat = "%-56s %7s %7v %6v %6v  %s"
+	rightFormat = "%-56s %7s  %v"
 )
 
 // outcome is what one seed found.
@@ -30,9 +32,16 @@ type outcome struct {
 	Schedules int
 	Lines     int // of the counterexample, without set-up and expectation
 	Replays   bool
+	Spare     int // a line of it that can be deleted, or 0
 }
 
-func probe(algorithm string, seeds int) ([]outcome, error) {
+func probe(algorithm string, seeds int, scenarios []string) ([]outcome, error) {
+	for _, file := range scenarios {
+		source, err := os.ReadFile(file)
+		if err = cmp.Or(err, play(file, string(source))); err != nil {
+			return nil, err
+		}
+	}
 	stack, err := catalog.Stack(algorithm)
 	if err != nil {
 		return nil, err
@@ -47,14 +56,38 @@ func probe(algorithm string, seeds int) ([]outcome, error) {
 		for _, c := range report.Counterexamples() {
 			_, moves, _ := strings.Cut(c.Scenario, "\n\n")
 			if o.Lines, o.Replays = strings.Count(moves, "\n")-1, c.Replays; c.Breach != nil {
-				o.By = string(c.Breach.Kind)
+				o.By = strings.ReplaceAll(string(c.Breach.Kind), " ", "-")
 			} else {
-				o.By = c.Property.Code
+				o.By, o.Spare = c.Property.Code, spareLine(c.Scenario)
 			}
 		}
 		outcomes = append(outcomes, o)
 	}
 	return outcomes, nil
+}
+
+// play gives an error unless a scenario holds.
+func play(name, source string) error {
+	script, err := scenario.Parse(name, strings.NewReader(source), catalog.Stack)
+	if err != nil {
+		return err
+	}
+	run, err := check.Play(script)
+	if err == nil && run.Verdict != check.Holds {
+		err = fmt.Errorf("%s does not hold:\n%v", name, run)
+	}
+	return err
+}
+
+// spareLine gives the number of a move without which a counterexample still is one, or 0.
+func spareLine(source string) int {
+	lines := strings.SplitAfter(source, "\n")
+	for i := slices.Index(lines, "\n") + 1; !strings.HasPrefix(lines[i], "expect"); i++ {
+		if play("", strings.Join(slices.Concat(lines[:i], lines[i+1:]), "")) == nil {
+			return i + 1
+		}
+	}
+	return 0
 }
 
 // probeWith builds this command with a fault in, and runs it as a probe.
@@ -81,7 +114,9 @@ func probeWith(f planted.Fault, seeds int) (outcomes []outcome, err error) {
 	if _, err = output(exec.Command("go", "-C", root, "build", "-overlay", overlay, "-ldflags=-s -w", "-o", binary, "./internal/measure")); err != nil {
 		return nil, err
 	}
-	if found, err = output(exec.Command(binary, "-probe", f.Algorithm, "-seeds", strconv.Itoa(seeds))); err != nil {
+	cmd := exec.Command(binary, append([]string{"-probe", f.Algorithm, "-seeds", strconv.Itoa(seeds)}, f.Scenarios...)...)
+	cmd.Dir = root
+	if found, err = output(cmd); err != nil {
 		return nil, err
 	}
 	return outcomes, json.Unmarshal(found, &outcomes)
@@ -96,7 +131,7 @@ func output(cmd *exec.Cmd) ([]byte, error) {
 }
 
 // hunt demands that 99 seeds in 100 catch a fault, by a property that it does break,
-// and with a counterexample that replays.
+// and with a counterexample that replays and has no line to spare.
 func hunt(f planted.Fault, seeds int) row {
 	outcomes, err := probeWith(f, seeds)
 	if err != nil {
@@ -110,8 +145,8 @@ func hunt(f planted.Fault, seeds int) row {
 		}
 		by[o.By]++
 		caught, longest = caught+1, max(longest, o.Lines)
-		if !slices.Contains(f.Breaks, o.By) || !o.Replays {
-			err = fmt.Errorf("%s: seed %d gave %+v, and should replay a violation of one of %v", f.ID(), i+1, o, f.Breaks)
+		if !slices.Contains(f.Breaks, o.By) || !o.Replays || o.Spare > 0 {
+			err = fmt.Errorf("%s: seed %d gave %+v, and should replay a violation of one of %v, with no line to spare", f.ID(), i+1, o, f.Breaks)
 		}
 	}
 	if 100*caught < 99*seeds {

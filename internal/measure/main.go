@@ -14,8 +14,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"runtime"
-	"strings"
 
 	"github.com/upon/upon/internal/measure/planted"
 	"github.com/upon/upon/internal/measure/right"
@@ -24,13 +24,13 @@ import (
 func main() {
 	seeds := flag.Int("seeds", 100, "seeds for each planted fault")
 	rightSeeds := flag.Int("right-seeds", 10, "seeds for each right solution")
-	only := flag.String("only", "", "measure only what has this in its name")
-	probed := flag.String("probe", "", "check this algorithm as it was built, and write the outcomes as JSON")
+	only := flag.String("only", "", "measure only the names that match this regular expression")
+	probed := flag.String("probe", "", "play the files named, check this algorithm as it was built, and write the outcomes as JSON")
 	flag.Parse()
 	var err error
 	if *probed != "" {
 		var outcomes []outcome
-		if outcomes, err = probe(*probed, *seeds); err == nil {
+		if outcomes, err = probe(*probed, *seeds, flag.Args()); err == nil {
 			err = json.NewEncoder(os.Stdout).Encode(outcomes)
 		}
 	} else {
@@ -48,24 +48,28 @@ type row struct {
 	err  error
 }
 
-func measure(out io.Writer, only string, seeds, rightSeeds int) error {
+func measure(out io.Writer, pattern string, seeds, rightSeeds int) error {
+	only, err := regexp.Compile(pattern)
+	if err != nil {
+		return err
+	}
 	var faults, solutions []func() row
 	for _, f := range planted.All() {
-		if strings.Contains(f.ID(), only) && seeds > 0 {
+		if only.MatchString(f.ID()) && seeds > 0 {
 			faults = append(faults, func() row { return hunt(f, seeds) })
 		}
 	}
 	for _, s := range right.All() {
-		if strings.Contains(s.Name, only) && rightSeeds > 0 {
+		if only.MatchString(s.Name) && rightSeeds > 0 {
 			solutions = append(solutions, func() row { return acquit(s, rightSeeds) })
 		}
 	}
 	if len(faults)+len(solutions) == 0 {
-		return fmt.Errorf("there is nothing to measure with %q in its name", only)
+		return fmt.Errorf("there is nothing to measure whose name matches %q", pattern)
 	}
 	header := fmt.Sprintf(faultFormat, "planted fault", "caught", "median", "worst", "lines", "by")
 	return cmp.Or(
-		table(out, fmt.Sprintf("%56s%s\n%s", "", "   schedules", header), faults),
+		table(out, fmt.Sprintf("%64s%s\n%s", "", "   schedules", header), faults),
 		table(out, "\n"+fmt.Sprintf(rightFormat, "right solution", "passed", "time of one check"), solutions))
 }
 

@@ -20,7 +20,7 @@ func stormy(t *testing.T, seed uint64, attach func(p *upon.Process, down func(up
 	t.Helper()
 	var world sim.World
 	require.NoError(t, world.Start(sim.Config{Model: sim.FailStop, N: n}, func(p *upon.Process, _ upon.Network) { attach(p, world.Down) }))
-	require.NoError(t, world.Storm(rand.New(rand.NewPCG(seed, 0)), 1, func(int) {}))
+	require.NoError(t, world.Storm(rand.New(rand.NewPCG(seed, 0)), sim.Workload{Requests: 1, Make: func(int) {}}))
 	require.NoError(t, world.Settle())
 	for id := range upon.ID(n) {
 		if world.Down(id) {

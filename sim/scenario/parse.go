@@ -56,6 +56,7 @@ func Parse(file string, r io.Reader, find func(algorithm string) (*Stack, error)
 type parser struct {
 	script    *Script
 	algorithm string
+	roleLines []Line
 	closed    bool               // no more processes may be named
 	ids       map[string]upon.ID // by folded name
 }
@@ -86,6 +87,8 @@ func (p *parser) setup(lines []string, find func(string) (*Stack, error)) (next 
 			p.setupLine(c)
 			if c.end(); keyword == "algorithm" {
 				algorithmAt = next + 1
+			} else if keyword == "role" {
+				p.roleLines = append(p.roleLines, Line{Number: next + 1, source: c.source})
 			}
 		case c.err == nil && p.find(c.tokens[0].text) < 0 && !slices.Contains(verbs[1:], keyword):
 			p.unknownStart(c)
@@ -114,6 +117,26 @@ func (p *parser) bind(find func(string) (*Stack, error), algorithmAt int, change
 	}
 	if len(s.Names) == 0 {
 		return &Error{s.File, end, noProcesses}
+	}
+	return p.checkRoles()
+}
+
+func (p *parser) checkRoles() error {
+	s := p.script
+	if s.Stack.Roles == nil {
+		return nil
+	}
+	for _, l := range p.roleLines {
+		c := lex(l.source)
+		c.need("role")
+		if c.oneOf("role", slices.Concat(s.Stack.Roles.Needed, s.Stack.Roles.Optional)...); c.err != nil {
+			return &Error{s.File, l.Number, c.err}
+		}
+	}
+	for _, role := range s.Stack.Roles.Needed {
+		if _, given := s.Roles[role]; !given && p.roleLines != nil {
+			return &Error{s.File, p.roleLines[0].Number, mistake(fmt.Sprintf(`Add a line "role %s ...".`, role), "nobody has the role %s", role)}
+		}
 	}
 	return nil
 }
@@ -237,6 +260,8 @@ func (p *parser) deed(c *cursor, l *Line) {
 				*l.Reaching = upon.GroupOf(p.processes(c)...)
 			}
 		}
+	case Recover:
+		l.Blank = c.accept(trace.Blank)
 	case Detect, Suspect, Restore, Trust:
 		c.usage += " P2"
 		l.Peer = p.process(c)

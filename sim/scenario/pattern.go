@@ -57,6 +57,9 @@ func matches(pattern, v trace.Value) bool {
 			return strings.EqualFold(pattern.Text, v.Text)
 		}
 		payload, ok := v.Payload()
+		if pattern.Text == "⊥" && !payload.IsString {
+			pattern.Text = "nil"
+		}
 		return ok && (pattern.Text == payload.Text || !payload.IsString && strings.EqualFold(pattern.Text, payload.Text))
 	case pattern.Shape == trace.Record || v.Shape == trace.Record:
 		return pattern.Shape == v.Shape && strings.EqualFold(pattern.Text, v.Text) &&

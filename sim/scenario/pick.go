@@ -110,12 +110,12 @@ func (t Term) within(message trace.Value) bool {
 	return false
 }
 
-// field gives the position of a record's field, in any letter case, or -1.
+// field gives the position of a record's field, in any letter case and with any hyphens, or -1.
 func field(record trace.Value, name string) int {
 	if i := slices.IndexFunc(record.Keys, func(k trace.Value) bool { return k.Text == name }); i >= 0 {
 		return i
 	}
-	return slices.IndexFunc(record.Keys, func(k trace.Value) bool { return strings.EqualFold(k.Text, name) })
+	return slices.IndexFunc(record.Keys, func(k trace.Value) bool { return strings.EqualFold(k.Text, strings.ReplaceAll(name, "-", "")) })
 }
 
 // choose applies the pick to a link's messages, oldest first. If ordered, no words

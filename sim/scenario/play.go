@@ -83,6 +83,9 @@ func (s *Stage) perform(l Line, lenient bool) error {
 	case Crash:
 		return s.crash(l)
 	case Recover:
+		if l.Blank {
+			return s.RecoverBlank(l.At)
+		}
 		return s.Recover(l.At)
 	case Omit:
 		return s.Omit(l.At)

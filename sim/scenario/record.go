@@ -112,6 +112,7 @@ func (r *recorder) cause(e trace.Event, chosen bool) {
 		l.Sides, _ = e.Value.([][]upon.ID)
 	case trace.Recover:
 		r.down.Remove(e.At)
+		l.Blank = e.Name == trace.Blank
 	case trace.Duplicate:
 		twin := &candidate{number: e.Message, value: e.Value}
 		i := slices.IndexFunc(all, func(c *candidate) bool { return strconv.Itoa(c.number) == e.Name })

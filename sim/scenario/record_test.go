@@ -126,7 +126,7 @@ func TestEveryRandomRunReplaysFromItsText(t *testing.T) {
 			cued := call()
 			cued.When = &spec.Cue{Verb: "hears"}
 			require.NoError(t, stage.Make(cued))
-			require.NoError(t, stage.Storm(r, 4, func(int) { _ = stage.Make(call()) }))
+			require.NoError(t, stage.Storm(r, sim.Workload{Requests: 4, Make: func(int) { _ = stage.Make(call()) }}))
 			require.NoError(t, stage.Calm(sim.Calm{Within: time.Duration(seed%3) * 5 * time.Millisecond, Seed: seed, Bursts: seed%4 == 0}))
 
 			written := scenario.Record(stack, stage.Trace(), seed, false).String()

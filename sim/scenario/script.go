@@ -59,7 +59,7 @@ const (
 	Lose                // from Peer, to At, Pick
 	Duplicate           // from Peer, to At, Pick
 	Crash               // At, and Reaching or Silently
-	Recover             // At
+	Recover             // At, Blank
 	Omit                // At
 	Detect              // At, Peer
 	Suspect             // At, Peer, ForGood
@@ -87,7 +87,7 @@ type Line struct {
 	Silently, ForGood bool
 	Time              time.Duration
 	Seed              uint64
-	Bursts            bool
+	Blank, Bursts     bool
 	Sides             [][]upon.ID
 	// Times repeats a Receive, a Lose or a Timeout; zero is once.
 	Times int
@@ -168,6 +168,10 @@ func (s *Script) Write(l Line) string {
 	case Detect, Suspect, Restore, Trust:
 		if words = append(words, peer); l.ForGood {
 			words = append(words, trace.ForGood)
+		}
+	case Recover:
+		if l.Blank {
+			words = append(words, trace.Blank)
 		}
 	case Timeout:
 		words = append(words, "out")

@@ -17,6 +17,9 @@ var (
 	setupWords = append([]string{"algorithm", "processes", "role", "own", "seed"}, modelWords...)
 )
 
+// Allowances lists what may follow "allow", besides a number of crashes.
+func Allowances() []string { return []string{"omissions", "amnesia", "half-quorums"} }
+
 // modelLine reads a line that changes the model.
 func (c *cursor) modelLine(model *sim.Model) {
 	var err error
@@ -37,11 +40,11 @@ func (c *cursor) modelLine(model *sim.Model) {
 		}
 	case "allow":
 		c.usage = `allow 2 crashes, or: allow omissions`
-		if !c.accept("omissions") {
+		if c.seesNumber() || c.done() {
 			model.Crashes = sim.Bound(c.number(MaxProcesses))
 			c.oneOf("fault to count", "crashes", "crash")
-		} else {
-			model.Omissions = true
+		} else if i := slices.Index(Allowances(), c.oneOf("fault", Allowances()...)); i >= 0 {
+			*[]*bool{&model.Omissions, &model.Amnesia, &model.HalfQuorums}[i] = true
 		}
 	}
 	c.failWith(err)

@@ -22,7 +22,11 @@ type Stack struct {
 
 	Abstraction         string
 	Workload            func(r *rand.Rand, n int) []spec.Call
+	Recovered           func(r *rand.Rand, at upon.ID) []spec.Call
+	Deep                bool
 	Properties, Related []spec.Property
+	// Roles, if set, are the only roles that a file may give, and what it must give if it gives any.
+	Roles *Roles
 
 	repeats     int
 	build       func(*upon.Process, upon.Network) any
@@ -30,10 +34,14 @@ type Stack struct {
 	indications []indication
 }
 
+// Roles are the names that an algorithm asks [sim.Role] about.
+type Roles struct{ Needed, Optional []string }
+
 type request struct {
 	form  spec.Form
 	verb  string
 	slots int // besides the process
+	once  bool
 	do    func(top any, c spec.Call)
 }
 
@@ -50,8 +58,8 @@ func Bind[M any](s spec.Spec[M], model sim.Model, build func(*upon.Process, upon
 	}
 	stack := &Stack{
 		Model: model, Abstraction: s.Name, Workload: s.Workload, Properties: s.Properties, Related: s.Related,
-		repeats: s.Repeats,
-		build:   func(p *upon.Process, net upon.Network) any { return build(p, net) },
+		Recovered: s.Recovered, Deep: s.Deep, repeats: s.Repeats,
+		build: func(p *upon.Process, net upon.Network) any { return build(p, net) },
 	}
 	for _, r := range s.Requests {
 		verb := r.Form.Verb()
@@ -59,7 +67,7 @@ func Bind[M any](s spec.Spec[M], model sim.Model, build func(*upon.Process, upon
 			return nil, fmt.Errorf("the specification %q has a request %q, a verb that scenarios already use", s.Name, verb)
 		}
 		stack.requests = append(stack.requests,
-			request{r.Form, verb, valueSlots(r.Form), func(top any, c spec.Call) { r.Do(top.(M), c) }})
+			request{r.Form, verb, valueSlots(r.Form), r.Once, func(top any, c spec.Call) { r.Do(top.(M), c) }})
 	}
 	for _, i := range s.Indications {
 		stack.indications = append(stack.indications,

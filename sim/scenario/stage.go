@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/upon/upon"
@@ -37,6 +38,7 @@ type Stage struct {
 type top struct {
 	module  any
 	process *upon.Process
+	spent   []*request // those that it may not make again
 }
 
 type repetition struct {
@@ -82,7 +84,7 @@ func (s *Stage) build(p *upon.Process, net upon.Network) {
 			Remedy: "Return the top module of the stack.",
 		})
 	}
-	s.tops[p.Self()] = top{module, p}
+	s.tops[p.Self()] = top{module: module, process: p}
 	for i, indication := range s.stack.indications {
 		indication.subscribe(module, s.tells[i])
 	}
@@ -95,7 +97,7 @@ func (s *Stage) indicated(form spec.Form, peer upon.ID, value any) {
 	}
 	for i := 0; i < len(s.cued); i++ {
 		c := s.cued[i]
-		if c.At == at && c.When.Verb == form.Verb() && (c.When.Value == "" || c.When.Value == printed(value)) {
+		if c.At == at && !s.spent(c) && c.When.Verb == form.Verb() && (c.When.Value == "" || c.When.Value == printed(value)) {
 			s.cued = slices.Delete(s.cued, i, i+1)
 			i--
 			r := s.stack.request(c.Verb)
@@ -106,8 +108,15 @@ func (s *Stage) indicated(form spec.Form, peer upon.ID, value any) {
 }
 
 func (s *Stage) do(r *request, c spec.Call) {
+	if r.once {
+		s.tops[c.At].spent = append(s.tops[c.At].spent, r)
+	}
 	c.Process = s.tops[c.At].process
 	r.do(s.tops[c.At].module, c)
+}
+
+func (s *Stage) spent(c spec.Call) bool {
+	return slices.ContainsFunc(s.tops[c.At].spent, func(r *request) bool { return strings.EqualFold(r.verb, c.Verb) })
 }
 
 // fresh counts an indication, and reports whether it is still news.
@@ -141,6 +150,8 @@ func (s *Stage) Make(c spec.Call) error {
 	case c.When != nil:
 		s.cued = append(s.cued, c)
 		return nil
+	case s.spent(c) && !s.Down(c.At):
+		return mistake("Keep one of the two lines.", "%s %s only once", s.Config().Names.Of(c.At), r.verb)
 	}
 	return s.Request(c.At, string(r.form), c.Peer, c.Args, func() { s.do(r, c) })
 }

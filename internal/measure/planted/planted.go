@@ -17,14 +17,25 @@ type Fault struct {
 	Name      string
 	File      string   // from the root of the module
 	Edits     []string // in pairs: a text that occurs once in the file, and what replaces it
-	Breaks    []string // the codes of the properties that may catch it
+	Breaks    []string // the codes of the properties that may catch it, or kinds of breach with hyphens for spaces
+	Scenarios []string // files that hold with the fault in, from the root of the module
 }
 
 // ID is "lazy-rb/never-relays".
 func (f Fault) ID() string { return f.Algorithm + "/" + f.Name }
 
 // All gives the table.
-func All() []Fault { return slices.Concat(links(), detectors(), broadcasts(), atScale(), orders()) }
+func All() []Fault {
+	return slices.Concat(links(), detectors(), broadcasts(), atScale(), orders(), withDetectors(), withCoins(), paxos(), equivalence())
+}
+
+// shownBy adds the exercises that are about this fault.
+func (f Fault) shownBy(names ...string) Fault {
+	for _, name := range names {
+		f.Scenarios = append(f.Scenarios, "examples/exercises/faulty/"+name+".upon")
+	}
+	return f
+}
 
 // Apply gives the source of the file with the fault in it.
 func (f Fault) Apply(root string) (string, error) {
@@ -45,6 +56,6 @@ func (f Fault) Apply(root string) (string, error) {
 // in makes faults of one algorithm.
 func in(algorithm, file string) func(name, breaks string, edits ...string) Fault {
 	return func(name, breaks string, edits ...string) Fault {
-		return Fault{algorithm, name, file, edits, strings.Fields(breaks)}
+		return Fault{Algorithm: algorithm, Name: name, File: file, Edits: edits, Breaks: strings.Fields(breaks)}
 	}
 }

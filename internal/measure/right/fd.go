@@ -13,8 +13,8 @@ func detectors() []Solution {
 	anyCrashes := sim.FailSilent.WithCrashes(sim.AllButOne)
 	return []Solution{
 		solve("P/a-deadline-for-each-peer", fdtest.Perfect, sim.Synchronous, deadlines),
-		solve("evP/by-the-clock-in-small-steps", fdtest.EventuallyPerfect, anyCrashes, byTheClock(beat/4)),
-		solve("evP/by-the-clock-in-tiny-steps", fdtest.EventuallyPerfect, anyCrashes, byTheClock(beat/100)),
+		solve("evP/by-the-clock-in-small-steps", fdtest.EventuallyPerfect, anyCrashes, byTheClock(0, beat/4)),
+		solve("evP/by-the-clock-in-tiny-steps", fdtest.EventuallyPerfect, anyCrashes, byTheClock(3*beat, beat/100)),
 		solve("omega/only-the-leader-speaks", fdtest.Omega, anyCrashes, quietLeader),
 	}
 }
@@ -34,14 +34,14 @@ func deadlines(p *upon.Process, net upon.Network) fd.Perfect {
 }
 
 // byTheClock has no timer that grows, so nothing shows that it is learning.
-func byTheClock(step time.Duration) func(*upon.Process, upon.Network) fd.Suspector {
+func byTheClock(first, step time.Duration) func(*upon.Process, upon.Network) fd.Suspector {
 	return func(p *upon.Process, net upon.Network) fd.Suspector {
 		m := p.Mount("odd", nil)
 		suspected, heard, patience := fd.NewSuspicions(m), make([]time.Duration, p.N()), make([]time.Duration, p.N())
 		m.Every(beat, func() {
 			toAll(p, net, true)
 			for _, q := range p.All() {
-				if p.Now()-heard[q] > patience[q] {
+				if p.Now()-heard[q] > first+patience[q] {
 					suspected.Add(q)
 				}
 			}
