@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/upon/upon/internal/source"
+	"github.com/upon/upon/internal/value"
 )
 
 // BreachKind says which rule of the contract was broken.
@@ -123,11 +124,12 @@ type twin struct {
 // an application may do that: two modules with the same type of state must have
 // been mounted, just before the two subscriptions or just after.
 func (p *Process) refuseTwin(o *outlet, h Handler) {
-	for _, first := range o.subscribers {
-		if first.kind != h.kind || first.after == p.last || h.code == nil || !source.Same(first.code, h.code) {
+	for i := range o.subscribers {
+		first := &o.subscribers[i]
+		if !value.Identical(first.kind, h.kind) || first.after == p.last || h.code == nil || !source.Same(first.code, h.code) {
 			continue
 		}
-		p.suspect = &twin{first, o}
+		p.suspect = &twin{*first, o}
 		if t := reflect.TypeOf(p.last.state); t != nil && t == reflect.TypeOf(first.after.state) {
 			p.fail(p.suspect.breach(p.last))
 		}

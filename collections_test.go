@@ -39,11 +39,42 @@ func TestGroup(t *testing.T) {
 		require.Equal(t, len(members), g.Len())
 		require.Equal(t, upon.GroupOf(members...), g, "equal groups are ==")
 
+		other := rapid.SliceOf(ids).Draw(t, "other")
+		require.Equal(t, upon.GroupOf(slices.Concat(members, other)...), g.Union(upon.GroupOf(other...)))
+		common := slices.DeleteFunc(slices.Clone(other), func(id upon.ID) bool { return !twin[id] })
+		require.Equal(t, upon.GroupOf(common...), g.Intersection(upon.GroupOf(other...)))
+
 		encoded, err := g.MarshalBinary()
 		require.NoError(t, err)
 		var decoded upon.Group
 		require.NoError(t, decoded.UnmarshalBinary(encoded))
 		require.Equal(t, g, decoded)
+	})
+}
+
+func TestInbox(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		inbox := upon.Inbox[int]{Limit: rapid.IntRange(0, 3).Draw(t, "limit")}
+		twin, closed := map[int]map[upon.ID]int{}, 0
+		for m := range rapid.IntRange(0, 40).Draw(t, "moves") {
+			round, from := rapid.IntRange(1, 5).Draw(t, "round"), upon.ID(rapid.IntRange(-1, 4).Draw(t, "from"))
+			if from < 0 {
+				inbox.Close(round - 1)
+				closed = max(closed, round-1)
+				maps.DeleteFunc(twin, func(r int, _ map[upon.ID]int) bool { return r <= closed })
+				continue
+			}
+			inbox.Put(round, from, m)
+			if twin[round] == nil && round > closed {
+				twin[round] = map[upon.ID]int{}
+			}
+			if _, has := twin[round][from]; !has && round > closed && (inbox.Limit == 0 || len(twin[round]) < inbox.Limit) {
+				twin[round][from] = m
+			}
+			require.Equal(t, slices.Sorted(maps.Keys(twin[round])), slices.Collect(inbox.Senders(round).All()))
+			require.Equal(t, inbox.Limit > 0 && len(twin[round]) == inbox.Limit, inbox.Full(round))
+		}
+		require.Equal(t, twin, maps.Collect(inbox.All()))
 	})
 }
 

@@ -19,7 +19,7 @@ type Runtime interface {
 	Now() time.Duration
 	// Choose draws from 0 … n-1.
 	Choose(n int) int
-	// Store saves a copy of what value points to.
+	// Store saves what value points to, as it is now. The pointer is the runtime's to keep.
 	Store(key string, value any)
 	// Load copies what was stored into what value points to, if anything was.
 	Load(key string, value any) bool

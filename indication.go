@@ -93,6 +93,8 @@ func (o *outlet) subscribe(h Handler, skip *int) {
 	p := o.module.process
 	if o.subscribers == nil {
 		o.subscribers = o.room[:0]
+	} else if size := len(o.subscribers); size == cap(o.subscribers) {
+		o.subscribers = append(make([]subscriber, 0, 3*size+1), o.subscribers...) // a check builds stacks by the thousand
 	}
 	o.subscribers = append(o.subscribers, subscriber{h, p.building, p.last, skip})
 	if s := p.building; s != nil && o.module.scope != s {

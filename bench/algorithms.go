@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/upon/upon/internal/catalog"
@@ -15,24 +16,16 @@ func algorithmMatches() (matches []match) {
 	const long, short = 100_000, 1000
 	add := func(name, stack string, n int, drive func(*longrun.Run, int) error) {
 		timed := func(messages, runs int) func(*testing.T) int {
-			return func(t *testing.T) (done int) {
-				for range runs {
-					r, err := longrun.Start(stack, n)
-					if err == nil {
-						err = drive(r, messages)
-					}
-					if err != nil || r.Delivered < r.Owed && stack != "gossip" {
-						t.Fatalf("%s: %v", name, err)
-					}
-					done += messages
-				}
-				return done
-			}
+			return func(t *testing.T) int { return deliveries(t, stack, n, messages, runs, drive) }
 		}
 		matches = append(matches, match{name, "messages/s", "1,000 messages", timed(long, 1), timed(short, 10)})
 	}
-	for _, name := range catalog.Names() {
+	for _, e := range catalog.All() {
 		for _, n := range []int{3, 30, 100} {
+			name := e.Name
+			if strings.Contains(e.Implements, "consensus") {
+				continue // see consensusMatches
+			}
 			stack, drive := name, (*longrun.Run).Until
 			switch name {
 			case "omega":
@@ -47,4 +40,18 @@ func algorithmMatches() (matches []match) {
 		add(stack+" among 3, in reverse", stack, 3, (*longrun.Run).Backwards)
 	}
 	return matches
+}
+
+// deliveries drives fresh systems to so many deliveries each, and gives their sum.
+func deliveries(t *testing.T, stack string, n, messages, runs int, drive func(*longrun.Run, int) error) int {
+	for range runs {
+		r, err := longrun.Start(stack, n)
+		if err == nil {
+			err = drive(r, messages)
+		}
+		if err != nil || r.Delivered < r.Owed && stack != "gossip" {
+			t.Fatalf("%s among %d: %v", stack, n, err)
+		}
+	}
+	return runs * messages
 }

@@ -1,6 +1,6 @@
 // Command bench runs upon and its peers in turn on the same work, and prints medians.
 //
-//	go -C bench run . sim|algorithms [--json] [--rounds 5] [--only eager] [--cpuprofile FILE]
+//	go -C bench run . sim|algorithms|consensus [--json] [--rounds 5] [--only eager] [--cpuprofile FILE]
 //
 // It is a module of its own, so that no peer is a dependency of the library.
 package main
@@ -30,7 +30,7 @@ type match struct {
 	ours, theirs     func(t *testing.T) int
 }
 
-var suites = map[string]func() []match{"sim": simMatches, "algorithms": algorithmMatches}
+var suites = map[string]func() []match{"sim": simMatches, "algorithms": algorithmMatches, "consensus": consensusMatches}
 
 type result struct {
 	Case   string  `json:"case"`

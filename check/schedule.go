@@ -61,7 +61,7 @@ func (c *campaign) job(s schedule) job {
 			}
 			return len(uncued) - before
 		}
-		load := sim.Workload{Requests: add(calls), Make: func(k int) { request(*uncued[k]) }}
+		load := sim.Workload{Requests: add(calls), Make: func(k int) { request(*uncued[k]) }, Deep: c.stack.Deep}
 		if c.stack.Recovered != nil {
 			load.Recovered = func(at upon.ID) int { return add(c.stack.Recovered(r, at)) }
 		}
@@ -85,20 +85,25 @@ func (c *campaign) job(s schedule) job {
 // so that the first failure is likely to be a simple one.
 const gentle = 64
 
-// size seldom tries a system of one.
+// size seldom tries a system of one. Three is the least in which majorities differ, and
+// each process more makes a deep fault rarer and a run dearer.
 func (c *campaign) size(r *rand.Rand, i int) int {
 	most := min(c.most, c.least+i/8)
 	if i > gentle {
 		most = c.most
 	}
 	n := c.least + r.IntN(most-c.least+1)
-	if c.stack.Deep && r.IntN(8) > 0 {
-		return min(max([...]int{3, 3, 3, 3, 3, 4, 5}[r.IntN(7)], c.least), most)
-	}
-	if n == 1 && most > 1 && r.IntN(8) > 0 {
+	switch {
+	case c.stack.Deep && i <= gentle:
+		n = 3
+	case c.stack.Deep && c.stack.Model.Crashes != sim.AllButOne && r.IntN(10) > 0:
+		n = 3 + max(0, r.IntN(12)-9)
+	case c.stack.Deep && c.stack.Model.Crashes == sim.AllButOne && r.IntN(2) > 0:
+		n = 3 + r.IntN(2)
+	case n == 1 && most > 1 && r.IntN(8) > 0:
 		n = 2 + r.IntN(min(most, 4)-1)
 	}
-	return n
+	return min(max(n, c.least), c.most)
 }
 
 // drawDelays draws the bound on delays from far below the shortest timer to far above

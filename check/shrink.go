@@ -1,6 +1,7 @@
 package check
 
 import (
+	"maps"
 	"slices"
 	"sort"
 
@@ -86,14 +87,21 @@ type shrinker struct {
 // and still long, so it looks for a few more failures, among no more processes, and
 // keeps the one that shrinks best.
 func (c *campaign) counterexample(f finding, number int) *Counterexample {
-	const others, tries = 6, 600
-	best := c.runner.shrink(f, number, 2_000_000)
+	const others = 6
+	tries, work := 600, 2_000_000
+	if c.stack.Deep {
+		tries, work = 6000, 4_000_000
+	}
+	best := c.runner.shrink(f, number, work)
 	work, open := best.work, c.properties
 	if f.property != nil {
 		open = []spec.Property{*f.property}
 	}
 	for i, found := 1, 0; i <= tries && found < others && work > 0 && len(best.script.Lines)+short*soliloquies(best.script) > short; i++ {
 		n := max(c.least, min(2, c.most), len(best.script.Names)-i%2)
+		if c.stack.Deep && i%2 == 1 {
+			n = min(max(3, c.least), c.most)
+		}
 		stage, _ := c.runner.run(number, c.job(schedule{n: n, stream: uint64(i) << 32, open: open, patience: 1}))
 		work -= stage.Spent()
 		if other := f.find(stage); other.trace.Events != nil {
@@ -117,6 +125,7 @@ func (r *runner) shrink(f finding, schedule, work int) *shrinker {
 	s.try(s.script, true) // the vigilance of a script finds the step that changes a message
 	for improved := true; improved; {
 		before := s.cost
+		s.keepThePast()
 		s.deleteLines()
 		s.deleteProcesses()
 		s.simplify()
@@ -133,7 +142,7 @@ func moves(t trace.Trace) int { return t.Events[len(t.Events)-1].Step }
 
 // consider keeps a finding if it is simpler than the best, or if a tie will do.
 func (s *shrinker) consider(f finding, orTie bool) bool {
-	if f.trace.Events == nil || f.finite() && s.script != nil && moves(f.trace) > moves(s.best.trace) {
+	if f.trace.Events == nil || f.finite() && s.script != nil && moves(f.trace) > s.cost[0] {
 		return false
 	}
 	script := s.record(f, 2000)
@@ -209,8 +218,16 @@ func (s *shrinker) improvise(script *scenario.Script) finding {
 		script.Improvise(stage)
 		return nil
 	})
-	s.work -= stage.Spent() + 40*len(script.Lines)
+	s.work -= stage.Spent() + 10*len(script.Lines)
 	return s.best.find(stage)
+}
+
+// keepThePast drops at one stroke all that the violation does not depend on.
+func (s *shrinker) keepThePast() {
+	if f := s.best; f.finite() && f.violation != nil && len(f.violation.Marks) > 0 && s.work > 0 {
+		past := f.trace.Past(slices.Collect(maps.Keys(f.violation.Marks))...)
+		s.try(scenario.Record(s.runner.stack, past, f.seed, true), false)
+	}
 }
 
 // deleteLines tries all the lines of a kind, and then ever shorter stretches.
@@ -231,11 +248,15 @@ func (s *shrinker) deleteLines() {
 // deleteProcesses also tries two at a time, which keeps a majority's margin.
 func (s *shrinker) deleteProcesses() {
 	const mostForPairs = 10
+	least := s.runner.settings.least
+	if s.runner.stack.Deep { // a process that disagrees with itself teaches little
+		least = max(least, 2)
+	}
 	for a := upon.ID(len(s.script.Names) - 1); a >= 0; a = min(a-1, upon.ID(len(s.script.Names)-1)) {
-		if len(s.script.Names) <= s.runner.settings.least || s.try(without(s.script, a), false) {
+		if len(s.script.Names) <= least || s.try(without(s.script, a), false) {
 			continue
 		}
-		for b := a - 1; b >= 0 && len(s.script.Names) <= mostForPairs && len(s.script.Names)-2 >= s.runner.settings.least; b-- {
+		for b := a - 1; b >= 0 && len(s.script.Names) <= mostForPairs && len(s.script.Names)-2 >= least; b-- {
 			if s.try(without(without(s.script, a), b), false) {
 				break
 			}
@@ -256,37 +277,4 @@ func (s *shrinker) simplify() {
 			}
 		}
 	}
-}
-
-// conclude tidies the names, and plays the final script as a reader will, to be sure
-// that it replays.
-func (s *shrinker) conclude() *Counterexample {
-	const mostSpelled = 40
-	for _, tidy := range []func(*scenario.Script) *scenario.Script{distinctValues, orderedValues, orderedProcesses} {
-		if s.work != 0 { // some was given, whether or not any is left
-			s.consider(s.improvise(tidy(s.script)), true)
-		}
-	}
-	// A long tail of steps that would come by themselves is better left to "settle".
-	for k := 0; s.best.finite() && len(s.script.Lines) > mostSpelled && k < mostSpelled; k++ {
-		if f := s.improvise(edited(s.script, s.script.Lines[:k])); f.trace.Events != nil {
-			s.best = f
-			break
-		}
-	}
-	c := &Counterexample{Schedule: s.schedule}
-	var script *scenario.Script
-	for _, most := range []int{mostSpelled, 0} {
-		if script = s.record(s.best, most); s.best.property != nil {
-			script.Lines = append(script.Lines, s.runner.stack.Expect(Violated, *s.best.property))
-		}
-		stage, err := s.runner.run(s.schedule, playJob(script, s.runner.settings, nil))
-		if replayed := s.best.find(stage); err == nil && replayed.trace.Events != nil {
-			s.best, c.Replays = replayed, true
-			break
-		}
-	}
-	c.Property, c.Violation, c.Breach = s.best.property, s.best.violation, s.best.breach
-	c.Trace, c.Scenario = s.best.trace, script.String()
-	return c
 }

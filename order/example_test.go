@@ -6,8 +6,10 @@ import (
 
 	"github.com/upon/upon"
 	"github.com/upon/upon/broadcast"
+	"github.com/upon/upon/consensus"
 	"github.com/upon/upon/order"
 	"github.com/upon/upon/sim"
+	"github.com/upon/upon/sim/oracle"
 )
 
 // newestFirst has P1 broadcast a and b, and P2 broadcast c. The network then always brings
@@ -101,4 +103,56 @@ func ExampleCausalLink() {
 	// P2 delivers paid from P1
 	// P3 delivers deposit from P1
 	// P3 delivers withdraw from P2
+}
+
+// chandraToueg is a series of consensus, whose instances share the links and the broadcast.
+func chandraToueg(p *upon.Process, net upon.Network, rb broadcast.Broadcaster) *consensus.Series[order.Batch] {
+	detector := oracle.EventuallyStrong(p)
+	return consensus.NewSeries(p, "slot", func(scope *upon.Scope) consensus.Instance[order.Batch] {
+		return consensus.NewChandraToueg[order.Batch](p, scope.Network(net), broadcast.Scoped(scope, rb), detector)
+	}, net, rb)
+}
+
+func ExampleByConsensus() {
+	newestFirst(sim.PerfectLinks, func(p *upon.Process, net upon.Network, rb broadcast.Broadcaster) broadcast.Broadcaster {
+		return order.NewByConsensus(p, rb, chandraToueg(p, net, rb))
+	})
+	// Output: [cba cba cba]
+}
+
+// The sequencer crashes between two messages.
+func ExampleFailover() {
+	system, err := sim.New(sim.Config{Model: sim.FailStop, N: 3}, func(p *upon.Process, net upon.Network) broadcast.Broadcaster {
+		beb := broadcast.NewBestEffort(p, net)
+		to := order.NewFailover(p, beb, oracle.Perfect(p), chandraToueg(p, net, broadcast.NewEager(p, beb)))
+		upon.Deliver(to, func(_ upon.ID, m string) { fmt.Println(p.Self(), "delivers", m) })
+		return to
+	})
+	must(err)
+	must(system.Do(2, func(b broadcast.Broadcaster) { b.Broadcast("a") }))
+	must(system.Settle())
+	must(system.Crash(0))
+	must(system.Do(2, func(b broadcast.Broadcaster) { b.Broadcast("b") }))
+	must(system.Settle())
+	// Output:
+	// P1 delivers a
+	// P2 delivers a
+	// P3 delivers a
+	// P2 delivers b
+	// P3 delivers b
+}
+
+func ExampleFirstWins() {
+	system, err := sim.New(sim.Config{Model: sim.FailureFree, N: 2}, func(p *upon.Process, net upon.Network) consensus.Consensus[int] {
+		c := order.NewFirstWins[int](p, order.NewSequencer(p, broadcast.NewBestEffort(p, net), 0))
+		c.OnDecide(func(v int) { fmt.Println(p.Self(), "decides", v) })
+		return c
+	})
+	must(err)
+	must(system.Do(1, func(c consensus.Consensus[int]) { c.Propose(20) }))
+	must(system.Do(0, func(c consensus.Consensus[int]) { c.Propose(10) }))
+	must(system.Settle())
+	// Output:
+	// P1 decides 20
+	// P2 decides 20
 }

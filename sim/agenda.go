@@ -75,6 +75,12 @@ func (c *courier) peek(w *World) (*Message, int64) {
 	return nil, 0
 }
 
+// postpone gives the newest message a key of the caller's choice. All others have theirs.
+func (c *courier) postpone(w *World, key int64) {
+	c.queue.push(entry{key, w.Sent()})
+	c.enrolled = w.network.next()
+}
+
 // release gives the held messages another try, after a healing or a recovery.
 func (c *courier) release() {
 	for _, e := range c.held {

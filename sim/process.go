@@ -67,14 +67,22 @@ func (w *World) Seed() uint64 {
 }
 
 func (p *process) Store(key string, pointer any) {
-	stored, flaw := value.Copy(pointer)
-	if flaw != nil {
-		panic(uncarriable("stored "+key, flaw))
-	}
 	if p.disk == nil {
 		p.disk = map[string]any{}
 	}
-	p.disk[key] = stored
+	p.disk[key] = p.detach(key, pointer)
+}
+
+// detach gives a pointer to a value that shares nothing that can change.
+func (p *process) detach(key string, pointer any) any {
+	if p.world.watcher.inspector.FrozenAt(pointer) {
+		return pointer
+	}
+	copied, flaw := value.Copy(pointer)
+	if flaw != nil {
+		panic(uncarriable("stored "+key, flaw))
+	}
+	return copied
 }
 
 func (p *process) Load(key string, pointer any) bool {
@@ -90,8 +98,7 @@ func (p *process) Load(key string, pointer any) bool {
 			Remedy: "Give each stable variable of a module a name of its own.",
 		})
 	}
-	fresh, _ := value.Copy(stored) // it has no flaw, or Store would have refused it
-	reflect.ValueOf(pointer).Elem().Set(reflect.ValueOf(fresh).Elem())
+	reflect.ValueOf(pointer).Elem().Set(reflect.ValueOf(p.detach(key, stored)).Elem())
 	return true
 }
 

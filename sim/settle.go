@@ -53,6 +53,7 @@ func (w *World) SettleWith(calm Calm) error {
 	}
 	w.move(start)
 	lull := lull{world: w, calm: calm, until: w.now, start: w.now}
+	var chain chain
 	for w.err == nil {
 		if w.detectors.stale {
 			w.announce()
@@ -64,8 +65,11 @@ func (w *World) SettleWith(calm Calm) error {
 		}
 		switch m, arrival := w.post.due(w, alarm); {
 		case m != nil:
+			endless := p != nil && chain.extend(m.Number, w.Sent(), alarm)
 			w.now = arrival
-			w.receive(m, true)
+			if w.receive(m, true); endless {
+				w.slowDown(&calm)
+			}
 		case p == nil:
 			w.lull = 0
 			return w.finish("")
@@ -79,6 +83,37 @@ func (w *World) SettleWith(calm Calm) error {
 		_ = w.follow(w.last.message) // the loop ends on any error
 	}
 	return w.err
+}
+
+// chain follows messages that answer each other while one timeout waits.
+type chain struct {
+	alarm        time.Duration
+	newest, hops int
+}
+
+// extend notes a receipt, and reports whether the chain has just grown suspiciously long.
+func (c *chain) extend(number, sent int, alarm time.Duration) bool {
+	const long = 100
+	if alarm != c.alarm {
+		*c = chain{alarm: alarm, newest: sent}
+	} else if number > c.newest {
+		c.newest, c.hops = sent, c.hops+1
+		return c.hops == long
+	}
+	return false
+}
+
+// slowDown gives messages about as long as a timer takes. While they take next to no time,
+// an algorithm that goes round and round keeps back the very timeout that would stop it.
+func (w *World) slowDown(calm *Calm) {
+	within := w.shortest
+	if bound := w.config.Model.MaxDelay; bound > 0 {
+		within = min(within, bound)
+	}
+	if within > calm.Within {
+		calm.Within = within
+		w.post.reset(w, *calm)
+	}
 }
 
 func (w *World) announce() {

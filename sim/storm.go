@@ -16,6 +16,8 @@ type Workload struct {
 	Make     func(i int)
 	// Recovered, if set, is told of each recovery, and gives how many requests that adds.
 	Recovered func(at upon.ID) int
+	// Deep has most storms go in rounds, for faults that take several to show.
+	Deep bool
 }
 
 // Storm makes random moves, as unkind as the model allows, and among them the
@@ -27,6 +29,32 @@ type Workload struct {
 // processes it crashes. It aims most crashes just after a step that had an effect.
 func (w *World) Storm(r *rand.Rand, load Workload) error {
 	s := storm{w: w, r: r, Workload: load}
+	if s.goesInRounds() {
+		s.playRounds()
+	} else {
+		s.blow()
+	}
+	s.abate()
+	return w.err
+}
+
+func (s *storm) goesInRounds() bool {
+	w := s.w
+	switch {
+	case w.config.Model.MaxDelay > 0 || s.Requests == 0:
+		return false
+	case s.Deep && w.detectors.used == Perfect:
+		return s.chance(certain / 2)
+	case s.Deep:
+		return s.chance(7 * certain / 8)
+	default:
+		return w.detectors.used != 0 && s.chance(certain/8)
+	}
+}
+
+// blow makes moves one by one, each drawn by the weights of a temper.
+func (s *storm) blow() {
+	w := s.w
 	s.drawTemper()
 	for ; w.err == nil && (s.length > 0 || s.made < s.Requests); s.length-- {
 		before := w.moves
@@ -38,8 +66,6 @@ func (w *World) Storm(r *rand.Rand, load Workload) error {
 			s.crash(w.last.at)
 		}
 	}
-	s.abate()
-	return w.err
 }
 
 // The kinds of move.
@@ -79,19 +105,13 @@ func (s *storm) anyone() upon.ID { return upon.ID(s.r.IntN(s.w.config.N)) }
 func (s *storm) move() bool {
 	w := s.w
 	m, key := w.courier.peek(w)
-	enabled := [moveKinds]bool{
-		toReceive: m != nil,
-		toRequest: s.made < s.Requests,
-		toNotify:  len(s.notices) > 0,
-		toMislead: w.detectors.used&^(Perfect|Quasi) != 0,
-		toFire:    w.nextAlarm() != nil,
-		toCrash:   s.crashes > 0,
-		toRecover: w.config.Model.Recovery && w.down != upon.Group{},
-		toSplit:   s.weights[toSplit] > 0,
-	}
+	enabled := s.enabled(m != nil)
 	kind := toReceive
 	if enabled != [moveKinds]bool{toReceive: true} || s.length <= 0 {
-		if kind = s.choose(enabled); kind == moveKinds {
+		if s.length <= 0 { // only the requests that are left
+			enabled = [moveKinds]bool{toRequest: enabled[toRequest]}
+		}
+		if kind = s.choose(enabled, s.weights); kind == moveKinds {
 			return false
 		}
 	}
@@ -108,10 +128,7 @@ func (s *storm) move() bool {
 	case toRequest:
 		s.request()
 	case toNotify:
-		i := s.r.IntN(len(s.notices))
-		n := s.notices[i]
-		s.notices = slices.Delete(s.notices, i, i+1)
-		s.notify(n)
+		s.notifyOne()
 	case toMislead:
 		s.mislead()
 	case toFire:
@@ -126,14 +143,27 @@ func (s *storm) move() bool {
 	return true
 }
 
-// choose draws a kind of move by weight, or gives moveKinds if there is none. A storm
-// that has had its length makes only the requests that are left.
-func (s *storm) choose(enabled [moveKinds]bool) (kind int) {
+func (s *storm) enabled(receipt bool) [moveKinds]bool {
+	w := s.w
+	return [moveKinds]bool{
+		toReceive: receipt,
+		toRequest: s.made < s.Requests,
+		toNotify:  len(s.notices) > 0,
+		toMislead: w.detectors.used&^(Perfect|Quasi) != 0,
+		toFire:    w.nextAlarm() != nil,
+		toCrash:   s.crashes > 0,
+		toRecover: w.config.Model.Recovery && w.down != upon.Group{},
+		toSplit:   s.weights[toSplit] > 0,
+	}
+}
+
+// choose draws a kind of move by weight, or gives moveKinds if there is none.
+func (s *storm) choose(enabled [moveKinds]bool, weights [moveKinds]int) (kind int) {
 	var upTo [moveKinds]int
 	total := 0
 	for kind, on := range enabled {
-		if on && (s.length > 0 || kind == toRequest) {
-			total += s.weights[kind]
+		if on {
+			total += weights[kind]
 		}
 		upTo[kind] = total
 	}
@@ -174,6 +204,13 @@ func (s *storm) carry(m *Message, key int64) {
 		w.receive(m, false)
 		_ = w.follow(w.last.message)
 	}
+}
+
+func (s *storm) notifyOne() {
+	i := s.r.IntN(len(s.notices))
+	n := s.notices[i]
+	s.notices = slices.Delete(s.notices, i, i+1)
+	s.notify(n)
 }
 
 func (s *storm) notify(n notice) {

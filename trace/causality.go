@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/upon/upon"
@@ -32,4 +33,46 @@ func (t *Trace) Causality() *clock.Causality {
 		}
 	}
 	return &c
+}
+
+// Past gives the part of the trace that some events depend on: their own steps, the steps
+// that happened before those, and the crashes of which a detector speaks in them.
+func (t *Trace) Past(events ...int) Trace {
+	var (
+		kept          []Event
+		involved      upon.Group // have a later step that is kept
+		accused       upon.Group
+		wanted        = map[int]bool{} // messages
+		end, required = len(t.Events), false
+	)
+	for i, e := range slices.Backward(t.Events) {
+		required = required || slices.Contains(events, i) || e.Kind == Send && wanted[e.Message]
+		if e.Kind.IsEffect() {
+			continue
+		}
+		switch e.Kind {
+		case Duplicate:
+			original, _ := strconv.Atoi(e.Name) // the simulator wrote it
+			required = wanted[e.Message]
+			wanted[original] = wanted[original] || required
+		case Lose, Partition, Heal, Leap, Settled:
+		case Start, Settle, Omit:
+			required = true
+		default:
+			if required = required || involved.Has(e.At) || e.Kind == Crash && accused.Has(e.At); required {
+				involved.Add(e.At)
+				if e.Kind == Receive {
+					wanted[e.Message] = true
+				} else if e.Kind == Detect || e.Kind == Suspect {
+					accused.Add(e.Peer)
+				}
+			}
+		}
+		for k := end - 1; required && k >= i; k-- {
+			kept = append(kept, t.Events[k])
+		}
+		end, required = i, false
+	}
+	slices.Reverse(kept)
+	return Trace{Names: t.Names, Events: kept}
 }

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/upon/upon"
 	"github.com/upon/upon/check/spec"
@@ -91,7 +92,9 @@ func wire(what string) Use {
 var anyCrashes = sim.FailSilent.WithCrashes(sim.AllButOne)
 
 // All gives the algorithms, from the wire up.
-func All() []Entry { return slices.Concat(links(), detectors(), broadcasts(), agreements(), orders()) }
+func All() []Entry { return slices.Clone(table()) }
+
+var table = sync.OnceValue(func() []Entry { return slices.Concat(links(), detectors(), broadcasts(), agreements(), orders()) })
 
 // Names gives the name of each.
 func Names() []string {
@@ -103,14 +106,15 @@ func Names() []string {
 }
 
 // Find gives the algorithm of a name, in any letter case.
-func Find(name string) (Entry, error) { return find(name, All()) }
+func Find(name string) (Entry, error) { return find(name, table()) }
 
 func find(name string, among []Entry) (Entry, error) {
+	if i := slices.IndexFunc(among, func(e Entry) bool { return strings.EqualFold(e.Name, name) }); i >= 0 {
+		return among[i], nil
+	}
 	var names []string
 	for _, e := range among {
-		if names = append(names, e.Name); strings.EqualFold(e.Name, name) {
-			return e, nil
-		}
+		names = append(names, e.Name)
 	}
 	return Entry{}, text.Unknown("algorithm", name, names)
 }

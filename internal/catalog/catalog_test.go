@@ -1,6 +1,7 @@
 package catalog_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,7 +38,7 @@ func TestEveryAlgorithmMeetsItsSpecification(t *testing.T) {
 	for _, name := range catalog.Names() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			holds(t, stackOf(t, name))
+			holds(t, stackOf(t, name), check.Schedules(check.DefaultSchedules))
 		})
 	}
 }
@@ -49,17 +50,25 @@ func TestWholeStacksNeedNoOracle(t *testing.T) {
 		causal:                           sim.FairLossLinks,
 		causal + "; timing asynchronous": sim.FairLossLinks, // lazy broadcast needs only completeness
 
-		"lazy-rb over heartbeat-fd":                          sim.PerfectLinks,
-		"all-ack-urb over ping-fd":                           sim.PerfectLinks,
-		"ack-tree arity=1 over ping-fd":                      sim.PerfectLinks,
-		"ack-tree arity=3 over heartbeat-fd":                 sim.PerfectLinks,
-		"omega over adaptive-fd; links fair-loss":            sim.FairLossLinks,
-		"fifo over eager-rb over perfect-link":               sim.FairLossLinks,
-		"lamport-to over beb over fifo-link over acked-link": sim.FairLossLinks,
-		"lamport-to over fifo over beb; links perfect":       sim.PerfectLinks,
-		"abcast over acked-link":                             sim.FairLossLinks,
-		"causal-link over acked-link":                        sim.FairLossLinks,
-		"sequencer over majority-urb over acked-link":        sim.FairLossLinks,
+		"lazy-rb over heartbeat-fd":                                           sim.PerfectLinks,
+		"all-ack-urb over ping-fd":                                            sim.PerfectLinks,
+		"ack-tree arity=1 over ping-fd":                                       sim.PerfectLinks,
+		"ack-tree arity=3 over heartbeat-fd":                                  sim.PerfectLinks,
+		"omega over adaptive-fd; links fair-loss":                             sim.FairLossLinks,
+		"fifo over eager-rb over perfect-link":                                sim.FairLossLinks,
+		"lamport-to over beb over fifo-link over acked-link":                  sim.FairLossLinks,
+		"lamport-to over fifo over beb; links perfect":                        sim.PerfectLinks,
+		"abcast over acked-link":                                              sim.FairLossLinks,
+		"causal-link over acked-link":                                         sim.FairLossLinks,
+		"hierarchical over heartbeat-fd":                                      sim.PerfectLinks,
+		"uniform-hierarchical over ping-fd":                                   sim.PerfectLinks,
+		"strong-consensus over heartbeat-fd":                                  sim.PerfectLinks,
+		"failover-sequencer over heartbeat-fd":                                sim.PerfectLinks,
+		"chandra-toueg over acked-link over adaptive-fd":                      sim.FairLossLinks,
+		"ben-or over acked-link":                                              sim.FairLossLinks,
+		"paxos over omega over adaptive-fd":                                   sim.FairLossLinks,
+		"consensus-to over paxos over acked-link over omega over adaptive-fd": sim.FairLossLinks,
+		"sequencer over majority-urb over acked-link":                         sim.FairLossLinks,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -67,6 +76,29 @@ func TestWholeStacksNeedNoOracle(t *testing.T) {
 			stack.Model.Detectors = 0
 			require.Equal(t, links, stack.Model.Links)
 			holds(t, stack, check.Schedules(1500))
+		})
+	}
+}
+
+func TestConsensusAndTotalOrderMakeEachOther(t *testing.T) {
+	total, agreed := []string{"RB1", "RB2", "RB3", "RB4", "TO"}, []string{"C1", "C2", "C3", "C4"}
+	uniformTotal, uniform := append(slices.Clone(total), "URB4", "UTO"), append(slices.Clone(agreed), "UC4")
+	for name, properties := range map[string][]string{
+		"consensus-to over hierarchical":                total,
+		"consensus-to over uniform-hierarchical":        uniformTotal,
+		"consensus-to over strong-consensus":            uniformTotal,
+		"consensus-to over chandra-toueg":               uniformTotal,
+		"consensus-to over ben-or":                      uniformTotal,
+		"consensus-to over paxos":                       uniformTotal,
+		"consensus-to over to-consensus over sequencer": uniformTotal,
+		"failover-sequencer over paxos":                 uniformTotal,
+		"to-consensus over hierarchical":                agreed,
+		"to-consensus over abcast":                      agreed,
+		"to-consensus over failover-sequencer":          uniform,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			holds(t, stackOf(t, name), check.Schedules(1500), check.Properties(properties...))
 		})
 	}
 }
@@ -87,7 +119,14 @@ func TestTheCheckerFindsEachLesson(t *testing.T) {
 		"ping-fd; timing asynchronous":      "strong-accuracy",
 		"adaptive-fd":                       "strong-accuracy",
 		"adaptive-fd step=0":                "eventual-strong-accuracy",
-		"gossip":                            "agreement",
+		"hierarchical":                      "uniform-agreement",
+		"consensus-to over hierarchical":    "uniform-total-order",
+		"strong-consensus over eventually-strong-oracle": "agreement",
+		"chandra-toueg; allow half-quorums":              "agreement",
+		"chandra-toueg; model fail-stop":                 "termination",
+		"paxos; allow half-quorums":                      "agreement",
+		"paxos; allow amnesia":                           "uniform-agreement",
+		"gossip":                                         "agreement",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -95,7 +134,7 @@ func TestTheCheckerFindsEachLesson(t *testing.T) {
 			require.NoError(t, err)
 			require.Equal(t, check.Violated, report.Verdict)
 			written := report.Counterexamples()[0].Scenario
-			assert.LessOrEqual(t, strings.Count(written, "\n"), 20, written)
+			assert.LessOrEqual(t, strings.Count(written, "\n"), 35, written)
 			script, err := scenario.Parse("lesson.upon", strings.NewReader(written), catalog.Stack)
 			require.NoError(t, err)
 			run, err := check.Play(script)

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/upon/upon"
 	"github.com/upon/upon/fd"
@@ -85,7 +86,7 @@ func (plan *Plan) read(words []string) error {
 	for _, word := range words {
 		switch setting, value, isSetting := strings.Cut(word, "="); {
 		case wantsName && len(plan.named) < mostLayers:
-			e, err := find(word, append(All(), oracles()...))
+			e, err := find(word, nameable())
 			if err != nil {
 				return err
 			}
@@ -105,6 +106,8 @@ func (plan *Plan) read(words []string) error {
 	}
 	return nil
 }
+
+var nameable = sync.OnceValue(func() []Entry { return append(All(), oracles()...) })
 
 func newLayer(e Entry) *layer {
 	l := &layer{Entry: e, words: []string{e.Name}}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/upon/upon"
 	"github.com/upon/upon/broadcast"
+	"github.com/upon/upon/consensus"
 	"github.com/upon/upon/internal/catalog"
 	"github.com/upon/upon/sim"
 )
@@ -17,7 +18,7 @@ import (
 // Run is a stack under load.
 type Run struct {
 	*sim.System[any]
-	// Delivered counts the deliveries to the applications, and Owed those that are due.
+	// Delivered counts the deliveries and decisions at the applications, and Owed those that are due.
 	Delivered, Owed int
 
 	n, requests int
@@ -34,6 +35,8 @@ func Start(name string, n int) (r *Run, err error) {
 		top := plan.Build(p, net)
 		if d, ok := top.(upon.Deliverer); ok {
 			upon.Deliver(d, func(upon.ID, int) { r.Delivered++ })
+		} else if c, ok := top.(consensus.Consensus[string]); ok {
+			c.OnDecide(func(string) { r.Delivered++ })
 		}
 		return top
 	})
@@ -55,6 +58,18 @@ func (r *Run) Request(at upon.ID) (taken bool) {
 		}
 	})
 	return taken
+}
+
+// Propose has every process propose a value of its own, or all the same.
+func (r *Run) Propose(unanimous bool) {
+	for at := range upon.ID(r.n) {
+		value := "the same"
+		if !unanimous {
+			value = at.String()
+		}
+		r.Owed++
+		_ = r.Do(at, func(top any) { top.(consensus.Consensus[string]).Propose(value) }) // the system keeps any error
+	}
 }
 
 // Drain brings every message, at random within a millisecond, until all that is owed has

@@ -23,12 +23,68 @@ func TestMessagesOfOneRequest(t *testing.T) {
 		for name, cost := range map[string]int{
 			"acked-link": 2, "fifo-link": 1, "causal-link": 1,
 			"fifo over beb": n, "causal over beb": n, "lamport-to": n * n, "abcast": 3 * n, "sequencer over beb": 2 * n,
+			"failover-sequencer": 2*n + n*n, "consensus-to over hierarchical": n + n*n + n*n,
 		} {
 			r := start(t, name, n)
 			require.True(t, r.Request(1))
 			require.NoError(t, r.Drain())
 			assert.Equal(t, []int{cost, r.Owed}, []int{r.Sent(), r.Delivered}, "%s among %d", name, n)
 		}
+	}
+}
+
+// Messages arrive oldest first, so that nobody is a round ahead by luck.
+func TestMessagesOfOneConsensus(t *testing.T) {
+	for _, n := range []int{3, 5, 12} {
+		for name, cost := range map[string]int{
+			"hierarchical": n * n, "uniform-hierarchical": 3 * n, "strong-consensus": n * n * n, "ben-or": 3 * n * n, "paxos": 5 * n,
+			"to-consensus over sequencer over beb": n * 2 * n,
+			// Round 2 gets as far as its proposals before the decision stops it.
+			"chandra-toueg": 3*n + (n + n*n) + 2*n,
+		} {
+			r := start(t, name, n)
+			r.Propose(true)
+			require.NoError(t, r.Settle())
+			assert.Equal(t, []int{cost, n}, []int{r.Sent(), r.Delivered}, "%s among %d", name, n)
+		}
+	}
+}
+
+// consensuses are those that order can be built on, with broadcasts that forget.
+var consensuses = []string{"hierarchical", "uniform-hierarchical over eager-rb", "strong-consensus", "chandra-toueg", "ben-or", "paxos"}
+
+func TestOrderByConsensusFreesItsInstances(t *testing.T) {
+	for _, name := range consensuses {
+		r := start(t, "consensus-to over "+name, 3)
+		require.NoError(t, r.Until(3000), name)
+		early, modules := r.Heap(), len(r.Modules(2))
+		require.NoError(t, r.Until(60_000), name)
+		assert.Equal(t, 60_000, r.Delivered, name)
+		assert.Len(t, r.Modules(2), modules, name)
+		assert.Less(t, r.Heap()-early, int64(50_000), name)
+	}
+}
+
+// An instance that copied the whole backlog would need 10^10 steps here.
+func TestOrderByConsensusBearsABacklog(t *testing.T) {
+	r := start(t, "consensus-to", 3)
+	require.NoError(t, r.AtOnce(300_000))
+	assert.Equal(t, 300_000, r.Delivered)
+}
+
+func TestASlowProcessStillGetsItsDecisions(t *testing.T) {
+	const messages = 500
+	for _, name := range []string{"chandra-toueg", "ben-or", "paxos"} {
+		r := start(t, "consensus-to over "+name, 3)
+		require.NoError(t, r.Partition([]upon.ID{2}))
+		for range messages {
+			r.Request(0)
+			require.NoError(t, r.Settle())
+		}
+		require.Equal(t, 2*messages, r.Delivered, name)
+		require.NoError(t, r.Heal())
+		require.NoError(t, r.Drain())
+		assert.Equal(t, 3*messages, r.Delivered, name)
 	}
 }
 
@@ -75,7 +131,7 @@ func TestMemoryStaysFlat(t *testing.T) {
 	for _, name := range []string{
 		"acked-link", "fifo-link", "causal-link", "heartbeat-fd", "ping-fd", "adaptive-fd", "boosted-fd",
 		"eager-rb", "all-ack-urb", "majority-urb", "ack-tree", "gossip",
-		"fifo over eager-rb", "causal over eager-rb", "sequencer over eager-rb", "lamport-to", "abcast",
+		"fifo over eager-rb", "causal over eager-rb", "sequencer over eager-rb", "lamport-to", "abcast", "failover-sequencer",
 	} {
 		r := start(t, name, 3)
 		require.NoError(t, r.Until(5000), name)

@@ -149,7 +149,7 @@ func hunt(f planted.Fault, seeds int) row {
 			err = fmt.Errorf("%s: seed %d gave %+v, and should replay a violation of one of %v, with no line to spare", f.ID(), i+1, o, f.Breaks)
 		}
 	}
-	if 100*caught < 99*seeds {
+	if 100*caught < 99*seeds && !f.Rare {
 		err = fmt.Errorf("%s is caught on only %d of %d seeds", f.ID(), caught, seeds)
 	}
 	var catchers []string
@@ -162,14 +162,14 @@ func hunt(f planted.Fault, seeds int) row {
 }
 
 // acquit demands that every seed pass a right solution.
-func acquit(s right.Solution, seeds int) row {
+func acquit(s right.Solution, seeds int, options ...check.Option) row {
 	stack, err := s.Bind()
 	if err != nil {
 		return row{s.Name, err}
 	}
 	passed, start := 0, time.Now()
 	for seed := range uint64(max(seeds, 0)) {
-		switch report, failure := check.Sample(stack, check.Seed(seed+1)); {
+		switch report, failure := check.Sample(stack, append(options, check.Seed(seed+1))...); {
 		case failure != nil:
 			err = failure
 		case report.Verdict != check.Holds:

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/upon/upon/check"
 	"github.com/upon/upon/internal/catalog"
 	"github.com/upon/upon/internal/measure/planted"
 	"github.com/upon/upon/internal/measure/right"
@@ -39,7 +40,7 @@ func TestRightSolutionsPass(t *testing.T) {
 	for _, s := range right.All() {
 		t.Run(s.Name, func(t *testing.T) {
 			t.Parallel()
-			require.NoError(t, acquit(s, 1).err)
+			require.NoError(t, acquit(s, 1, check.Schedules(600)).err)
 		})
 	}
 }

@@ -108,8 +108,8 @@ func scalar(k reflect.Kind) bool {
 // Inspector remembers the few types that a run sends over and over. The zero
 // Inspector is ready, and serves one goroutine.
 type Inspector struct {
-	types  [8]any
-	shapes [8]*shape
+	types  [16]any
+	shapes [16]*shape
 	next   int
 }
 
@@ -143,6 +143,9 @@ func (in *Inspector) Frozen(m any) bool {
 	}
 	return in.frozen(reflect.ValueOf(m))
 }
+
+// FrozenAt is Frozen for what a pointer points to.
+func (in *Inspector) FrozenAt(pointer any) bool { return in.frozen(reflect.ValueOf(pointer).Elem()) }
 
 func (in *Inspector) frozen(v reflect.Value) bool {
 	switch k := v.Kind(); k {

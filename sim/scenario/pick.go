@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -16,7 +17,10 @@ type Pick struct {
 	Terms []Term // each narrows the choice
 	Nth   int    // among those left, oldest first, from 1; zero if they must be alike
 
-	position int // on the whole link, if the pick was recorded
+	// If the pick was recorded: the message, its place on the whole link, and how many that
+	// fit the first term came after it.
+	message         any
+	position, newer int
 }
 
 // ByPosition gives a recorded pick that no longer depends on what the messages hold.
@@ -119,17 +123,24 @@ func field(record trace.Value, name string) int {
 }
 
 // choose applies the pick to a link's messages, oldest first. If ordered, no words
-// at all mean the oldest. If lenient, it drops the words that no longer fit, but for
-// the first, and takes the oldest of what is left.
+// at all mean the oldest. If lenient, it takes the message that was recorded, or else
+// drops the words that no longer fit, but for the first, and takes the likeliest of what is left.
 func (p Pick) choose(names trace.Names, link string, all []*candidate, ordered, lenient bool) (int, error) {
 	if len(all) == 0 {
 		return 0, mistake("Check the direction, and that it has been sent and is neither received nor lost.",
 			"no message is in flight %s", link)
 	}
+	if lenient && p.message != nil {
+		if i := slices.IndexFunc(all, func(c *candidate) bool { return value.Equal(c.value, p.message) }); i >= 0 {
+			return all[i].number, nil
+		}
+	}
 	left := all
 	for i, t := range p.Terms {
 		narrowed := t.narrow(names, left)
-		if narrowed == nil && (!lenient || i == 0) {
+		if narrowed == nil && lenient && i == 0 {
+			return 0, errUnplayable
+		} else if narrowed == nil && !lenient {
 			return 0, mistake("In flight there: "+list(names, all)+".", "no message %s matches %s",
 				link, text.Clip(strings.Join(p.words(), " "), text.Columns))
 		}
@@ -138,6 +149,8 @@ func (p Pick) choose(names trace.Names, link string, all []*candidate, ordered, 
 		}
 	}
 	switch {
+	case lenient && p.message != nil:
+		return left[max(0, len(left)-1-p.newer)].number, nil
 	case lenient || ordered && p.Terms == nil && p.Nth == 0:
 		return left[min(max(p.Nth, 1), len(left))-1].number, nil
 	case p.Nth > len(left):
@@ -148,6 +161,8 @@ func (p Pick) choose(names trace.Names, link string, all []*candidate, ordered, 
 	}
 	return left[max(p.Nth, 1)-1].number, nil
 }
+
+var errUnplayable = errors.New("no message is like the one that was recorded")
 
 func alike(candidates []*candidate) bool {
 	return !slices.ContainsFunc(candidates, func(c *candidate) bool { return !value.Equal(c.value, candidates[0].value) })
@@ -183,11 +198,9 @@ func pickOut(names trace.Names, all []*candidate, target *candidate) (p Pick) {
 		}
 	}
 	terms := slices.Concat(kinds, fields)
-	if payload, ok := v.Payload(); ok {
-		terms = slices.Insert(terms, 0, Term{Value: payload})
-	}
+	terms = slices.Insert(terms, 0, Term{Value: trace.Value{Text: gist(v).Text}})
 	left := all
-	p.position = slices.Index(all, target) + 1
+	p.message, p.position = target.value, slices.Index(all, target)+1
 	for _, t := range terms {
 		if len(p.Terms) == mostTerms || p.Terms != nil && alike(left) {
 			break
@@ -197,11 +210,23 @@ func pickOut(names trace.Names, all []*candidate, target *candidate) (p Pick) {
 			continue
 		}
 		if narrowed := t.narrow(names, left); slices.Contains(narrowed, target) && (p.Terms == nil || len(narrowed) < len(left)) {
-			p.Terms, left = append(p.Terms, t), narrowed
+			if p.Terms, left = append(p.Terms, t), narrowed; len(p.Terms) == 1 {
+				p.newer = len(left) - 1 - slices.Index(left, target)
+			}
 		}
 	}
 	if left[0] != target || !alike(left) {
 		p.Nth = slices.Index(left, target) + 1
 	}
 	return p
+}
+
+// gist is what a message carries as an any, through however many records: a payload,
+// or the record that is its true kind.
+func gist(v trace.Value) trace.Value {
+	i := slices.IndexFunc(v.Items, func(field trace.Value) bool { return field.Boxed })
+	if v.Shape != trace.Record || i < 0 || v.Items[i].Shape != trace.Atom && v.Items[i].Shape != trace.Record {
+		return v
+	}
+	return gist(v.Items[i])
 }

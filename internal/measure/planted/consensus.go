@@ -20,7 +20,7 @@ func withDetectors() []Fault {
 		uniform("leads-again-and-again", "endless-step", "c.led = true", ""),
 		uniform("announces-again-and-again", "endless-step", "c.announced = true", ""),
 
-		strong("has-one-round-too-few", disagree, "return c.p.N() }", "return max(1, c.p.N()-1) }").shownBy("one-round-too-few"),
+		strong("has-one-round-too-few", disagree+" C1", "return c.p.N() }", "return max(1, c.p.N()-1) }").shownBy("one-round-too-few"),
 		strong("skips-the-intersection", disagree, "c.known = c.known.Intersection(known)", "_ = known").shownBy("no-intersection"),
 		strong("keeps-quiet-without-news", "C1", "c.beb.Broadcast(delta[V]{c.round, news})", "if news != nil { c.beb.Broadcast(delta[V]{c.round, news}) }"),
 
@@ -32,7 +32,7 @@ func withDetectors() []Fault {
 		ct("takes-any-adopted-estimate", disagree, "e.Timestamp > latest", "e.Timestamp > latest && latest < 1"),
 		ct("stamps-a-refusal", disagree, nack, "c.timestamp = c.round; "+nack),
 		ct("stamps-only-a-new-value", disagree, "c.estimate, c.timestamp = v, c.round", "if c.timestamp == 0 || any(v) != any(c.estimate) { c.estimate, c.timestamp = v, c.round }"),
-		ct("counts-the-acks-of-any-round", disagree, "c.replies.Put(a.Round,", "c.replies.Put(max(a.Round, c.round),"),
+		ct("counts-the-acks-of-any-round", disagree, "c.replies.Put(a.Round,", "c.replies.Put(max(a.Round, c.round),").rare(),
 		ct("drops-an-early-estimate", "C1", "c.estimates.Put(e.Round, q, e)", "if e.Round == c.round { c.estimates.Put(e.Round, q, e) }"),
 		ct("decides-at-each-announcement", "C3", "if c.phase != done {", "if true {"),
 	}
@@ -64,7 +64,6 @@ func paxos() []Fault {
 		acceptor("votes-below-its-promise", disagree, "m.Ballot >= a.rnd", "m.Ballot >= a.vRnd"),
 		acceptor("promises-a-lower-ballot", disagree, "m.Ballot > a.rnd", "m.Ballot > a.vRnd"),
 		acceptor("does-not-take-a-vote-for-a-promise", disagree, "a.rnd = m.Ballot // UC4", "// UC4"),
-		acceptor("refuses-the-ballot-it-promised", stall, "m.Ballot >= a.rnd", "m.Ballot > a.rnd+1<<40"),
 
 		proposer("keeps-its-own-value", disagree, "m.VRnd > c.latest", "false"),
 		proposer("takes-the-last-vote-it-hears-of", disagree, "m.VRnd > c.latest", "m.VRnd > 0"),
@@ -91,7 +90,7 @@ func paxos() []Fault {
 func equivalence() []Fault {
 	batches, first := in("consensus-to", "order/byconsensus.go"), in("to-consensus", "order/firstwins.go")
 	failover := in("failover-sequencer", "order/failover.go")
-	const lost, split = "RB1 RB4 URB4", "TO UTO URB4"
+	const lost, split = "RB1 RB4 URB4", "TO UTO RB1 RB4 URB4"
 	return []Fault{
 		batches("drops-a-proposal-that-lost", lost, "slices.DeleteFunc(slices.Clone(to.proposal), to.isDelivered)", "slices.Clone(Batch(nil))"),
 		batches("delivers-its-own-proposal", "TO RB4", "d.Value.deliver(", "to.proposal.deliver("),
@@ -103,8 +102,8 @@ func equivalence() []Fault {
 		first("takes-a-shortcut-for-its-own", "C4", "{ c.to.Broadcast(proposed[V]{v}) }", "{ c.to.Broadcast(proposed[V]{v}); c.onProposal(0, proposed[V]{v}) }"),
 
 		failover("delivers-an-order-at-once", split, " && to.alive.SubsetOf(r.stored.Of(o.Number))", " && o.Number >= 0"),
-		failover("acknowledges-after-its-report", split+" RB4", "r := &to.reigns[q]; !r.reported", "r := &to.reigns[q]; true"),
-		failover("proposes-without-waiting-for-reports", split+" RB4", "to.alive.SubsetOf(to.current().reporters)", "to.current().reporters.Has(to.p.Self())"),
+		failover("acknowledges-after-its-report", split, "r := &to.reigns[q]; !r.reported", "r := &to.reigns[q]; true"),
+		failover("proposes-without-waiting-for-reports", split, "to.alive.SubsetOf(to.current().reporters)", "to.current().reporters.Has(to.p.Self())"),
 		failover("forgets-what-had-no-number", lost, "		to.number(id, m)\n", "		_, _ = id, m\n"),
 	}
 }

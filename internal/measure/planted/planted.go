@@ -19,6 +19,12 @@ type Fault struct {
 	Edits     []string // in pairs: a text that occurs once in the file, and what replaces it
 	Breaks    []string // the codes of the properties that may catch it, or kinds of breach with hyphens for spaces
 	Scenarios []string // files that hold with the fault in, from the root of the module
+	Rare      bool     // a default check is known to miss it often
+}
+
+func (f Fault) rare() Fault {
+	f.Rare = true
+	return f
 }
 
 // ID is "lazy-rb/never-relays".

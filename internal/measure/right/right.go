@@ -18,7 +18,9 @@ type Solution struct {
 }
 
 // All gives the table.
-func All() []Solution { return slices.Concat(links(), detectors(), broadcasts(), orders()) }
+func All() []Solution {
+	return slices.Concat(links(), detectors(), broadcasts(), agreements(), orders())
+}
 
 func solve[M any](name string, s spec.Spec[M], model sim.Model, build func(*upon.Process, upon.Network) M) Solution {
 	return Solution{name, func() (*scenario.Stack, error) { return scenario.Bind(s, model, build) }}

@@ -1,0 +1,75 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/upon/upon/sim/scenario"
+)
+
+// conclude tidies the names, and plays the final script as a reader will, to be sure
+// that it replays.
+func (s *shrinker) conclude() *Counterexample {
+	const mostSpelled = 40
+	for _, tidy := range []func(*scenario.Script) *scenario.Script{distinctValues, orderedValues, orderedProcesses} {
+		if s.work != 0 { // some was given, whether or not any is left
+			s.consider(s.improvise(tidy(s.script)), true)
+		}
+	}
+	// A long tail of steps that would come by themselves is better left to "settle".
+	for k := 0; s.best.finite() && len(s.script.Lines) > mostSpelled && k < mostSpelled; k++ {
+		if f := s.improvise(edited(s.script, s.script.Lines[:k])); f.trace.Events != nil {
+			s.best = f
+			break
+		}
+	}
+	c := &Counterexample{Schedule: s.schedule}
+	var script *scenario.Script
+	for _, most := range []int{mostSpelled, 0} {
+		if script = s.record(s.best, most); s.best.property != nil {
+			script.Lines = append(script.Lines, s.runner.stack.Expect(Violated, *s.best.property))
+		}
+		if c.Replays = s.replays(script); c.Replays {
+			break
+		}
+	}
+	if c.Replays && s.best.property != nil && s.work != 0 {
+		script = s.pare(script)
+	}
+	c.Property, c.Violation, c.Breach = s.best.property, s.best.violation, s.best.breach
+	c.Trace, c.Scenario = s.best.trace, script.String()
+	return c
+}
+
+// replays plays a script strictly, and keeps its run if that meets the goal.
+func (s *shrinker) replays(script *scenario.Script) bool {
+	var checks []scenario.Check
+	stage, err := s.runner.run(s.schedule, playJob(script, s.runner.settings, &checks))
+	s.work -= stage.Spent()
+	replayed := s.best.find(stage)
+	if err != nil || replayed.trace.Events == nil ||
+		s.best.property != nil && slices.ContainsFunc(checks, func(c scenario.Check) bool { return c.Verdict != Holds && c.Verdict != "" }) {
+		return false
+	}
+	s.best = replayed
+	return true
+}
+
+// pare deletes each move that a reader could delete, and each run of equal ones, until
+// there is none. The shrinker may have left some, for it prefers fewer steps to fewer lines.
+func (s *shrinker) pare(script *scenario.Script) *scenario.Script {
+	s.work = 20_000_000
+	for i, kept := 0, 0; kept < len(script.Lines)-1 && s.work > 0; i, kept = i+1, kept+1 {
+		i %= len(script.Lines) - 1 // the last is the expectation
+		end := i + 1
+		for script.Write(script.Lines[end]) == script.Write(script.Lines[i]) {
+			end++
+		}
+		for _, end := range slices.Compact([]int{end, i + 1}) {
+			if shorter := edited(script, slices.Concat(script.Lines[:i], script.Lines[end:])); s.replays(shorter) {
+				script, i, kept = shorter, i-1, -1
+				break
+			}
+		}
+	}
+	return script
+}
