@@ -41,7 +41,7 @@ func (s *storm) playRounds() {
 	if model.Links == FairLossLinks && s.chance(certain/8+r.kicks[toCrash]*certain/8) {
 		s.repeat = 400
 	}
-	r.timetable.draw(s)
+	r.drawUp(s)
 	for s.made < early {
 		s.request()
 		r.condemn()

@@ -41,7 +41,7 @@ type fan struct{ first, last, reach int }
 
 const actShift = 32 // a key is an act, and then an order within it
 
-func (t *timetable) draw(s *storm) {
+func (t *timetable) drawUp(s *storm) {
 	w := s.w
 	t.s, t.reorders = s, w.config.Model.Links != FIFOLinks
 	t.late, t.goesStale = s.pick(32, 32, 100), s.pick(0, 300, 400)

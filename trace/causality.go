@@ -61,9 +61,10 @@ func (t *Trace) Past(events ...int) Trace {
 		default:
 			if required = required || involved.Has(e.At) || e.Kind == Crash && accused.Has(e.At); required {
 				involved.Add(e.At)
-				if e.Kind == Receive {
+				switch e.Kind {
+				case Receive:
 					wanted[e.Message] = true
-				} else if e.Kind == Detect || e.Kind == Suspect {
+				case Detect, Suspect:
 					accused.Add(e.Peer)
 				}
 			}

@@ -62,6 +62,13 @@ func TestTheCommandInAReportRepeatsIt(t *testing.T) {
 	assert.Equal(t, first, invoke("", command))
 }
 
+func TestAllowGoesBeyondTheModel(t *testing.T) {
+	first := invoke("", "check paxos --allow Amnesia,half-quorums -p UC4")
+	require.Equal(t, exitViolated, first.exit, first.errOut)
+	assert.Contains(t, first.out, "    allow amnesia\n    allow half-quorums\n")
+	assert.Equal(t, exitUsage, invoke("", "check paxos --allow everything").exit)
+}
+
 func TestEveryAlgorithmListsRunsChecksAndPlays(t *testing.T) {
 	all := decode[[]listed](t, invoke("", "list --json"))
 	require.Len(t, all, len(catalog.Names()))
