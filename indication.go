@@ -15,6 +15,7 @@ func NewDeliveries(m *Module) *Deliveries {
 // Handle subscribes h. A module's OnDeliver method is this one call.
 func (d *Deliveries) Handle(h Handler) {
 	d.module.process.refuseTwin(&d.outlet, h)
+	d.module.process.refuseLeak(&d.outlet)
 	d.subscribe(h, nil)
 }
 

@@ -22,7 +22,8 @@ type Deliverer interface{ OnDeliver(Handler) }
 type Handler struct {
 	take func(from ID, m any) bool // false if m is not for this handler
 	kind reflect.Type
-	code any // the subscriber's function, by which a second instance is known
+	code any     // the subscriber's function, by which a second instance is known
+	of   *Scopes // if it routes for one
 }
 
 // Deliver is "upon event ⟨below, Deliver | from, m⟩" for the messages of type M.

@@ -64,7 +64,7 @@ func NewScopes(p *Process, name string, below ...Deliverer) *Scopes {
 	s.saved = NewStable[numbers](s.module, "closed")
 	s.closed, _ = s.saved.Load()
 	for lane, b := range s.below {
-		b.OnDeliver(Handler{kind: reflect.TypeFor[scoped](), take: func(from ID, v any) bool {
+		b.OnDeliver(Handler{kind: reflect.TypeFor[scoped](), of: s, take: func(from ID, v any) bool {
 			m, ok := v.(scoped)
 			if ok = ok && m.Scope == s.name; ok {
 				s.route(lane, from, m)
@@ -153,6 +153,14 @@ func (s *Scope) free() {
 	p := s.parent.module.process
 	p.guards = slices.DeleteFunc(p.guards, func(g guard) bool { return g.module.scope == s })
 	s.modules, s.borrowed = nil, nil
+}
+
+// refuseLeak refuses an instance that goes past its scope, to the module below.
+func (p *Process) refuseLeak(o *outlet) {
+	if s := p.building; s != nil && slices.ContainsFunc(o.subscribers, func(sub subscriber) bool { return sub.of == s.parent }) {
+		p.misuse(fmt.Sprintf("built scope %s[%d] straight on %s, so its messages would mix with those of the others", s.parent.name, s.key, o.module.name),
+			"Give the instance its share of that module: see Scope.Network and broadcast.Scoped.")
+	}
 }
 
 // depth counts the scopes around a module whose scope is s.

@@ -91,3 +91,11 @@ func TestClosingAScopeFreesAllOfIt(t *testing.T) {
 	require.NoError(t, a.Recover(0))
 	assert.Equal(t, []string{"slot[1].inner", "still closed"}, a.log)
 }
+
+func TestAnInstanceThatGoesPastItsScopeIsRefused(t *testing.T) {
+	_, err := sim.New(sim.Config{N: 1}, func(p *upon.Process, net upon.Network) int {
+		upon.NewScopes(p, "slot", net).Open(1, func(*upon.Scope) { upon.Deliver(net, func(upon.ID, int) {}) })
+		return 0
+	})
+	require.ErrorContains(t, err, "built scope slot[1] straight on the network")
+}

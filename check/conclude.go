@@ -11,7 +11,7 @@ import (
 func (s *shrinker) conclude() *Counterexample {
 	const mostSpelled = 40
 	for _, tidy := range []func(*scenario.Script) *scenario.Script{distinctValues, orderedValues, orderedProcesses} {
-		if s.work != 0 { // some was given, whether or not any is left
+		if s.edits {
 			s.consider(s.improvise(tidy(s.script)), true)
 		}
 	}
@@ -32,7 +32,7 @@ func (s *shrinker) conclude() *Counterexample {
 			break
 		}
 	}
-	if c.Replays && s.best.property != nil && s.work != 0 {
+	if c.Replays && s.best.property != nil && s.edits {
 		script = s.pare(script)
 	}
 	c.Property, c.Violation, c.Breach = s.best.property, s.best.violation, s.best.breach
@@ -44,7 +44,7 @@ func (s *shrinker) conclude() *Counterexample {
 func (s *shrinker) replays(script *scenario.Script) bool {
 	var checks []scenario.Check
 	stage, err := s.runner.run(s.schedule, playJob(script, s.runner.settings, &checks))
-	s.work -= stage.Spent()
+	s.work -= stage.Effort() + 2*len(script.Lines)
 	replayed := s.best.find(stage)
 	if err != nil || replayed.trace.Events == nil ||
 		s.best.property != nil && slices.ContainsFunc(checks, func(c scenario.Check) bool { return c.Verdict != Holds && c.Verdict != "" }) {
@@ -57,7 +57,7 @@ func (s *shrinker) replays(script *scenario.Script) bool {
 // pare deletes each move that a reader could delete, and each run of equal ones, until
 // there is none. The shrinker may have left some, for it prefers fewer steps to fewer lines.
 func (s *shrinker) pare(script *scenario.Script) *scenario.Script {
-	s.work = 20_000_000
+	s.work = 4_000_000
 	for i, kept := 0, 0; kept < len(script.Lines)-1 && s.work > 0; i, kept = i+1, kept+1 {
 		i %= len(script.Lines) - 1 // the last is the expectation
 		end := i + 1

@@ -28,7 +28,8 @@ func (r *Report) explain(c *Counterexample, repeat string) string {
 		parts = append(parts, text.Paragraph("", "Inconclusive: a run met its budget before it settled, so nothing can be said to hold."),
 			text.Paragraph("", busyWith(c.Trace)+" Look for messages that answer each other without end, "+
 				"or for timeouts that grow without end. "+
-				"If the algorithm does need this many, give it more with check.Budget."))
+				"If the algorithm does need this many, give it more with check.Budget; "+
+				"if it needs luck, fewer processes with check.Processes."))
 	}
 	if len(c.Trace.Events) > 0 {
 		if moves(c.Trace) > 10*drawing.Steps { // so little of it can be shown that more would not help

@@ -96,7 +96,7 @@ func (c *campaign) size(r *rand.Rand, i int) int {
 	switch {
 	case c.stack.Deep && i <= gentle:
 		n = 3
-	case c.stack.Deep && c.stack.Model.Crashes != sim.AllButOne && r.IntN(10) > 0:
+	case c.stack.Deep && c.stack.Model.Crashes != sim.AllButOne && r.IntN(20) > 0:
 		n = 3 + max(0, r.IntN(12)-9)
 	case c.stack.Deep && c.stack.Model.Crashes == sim.AllButOne && r.IntN(2) > 0:
 		n = 3 + r.IntN(2)
@@ -126,9 +126,12 @@ func drawDelays(r *rand.Rand, stage *scenario.Stage, work int) sim.Calm {
 	return calm
 }
 
-// outwaited reports whether a run fails only for want of something, while its timers go on.
+// outwaited reports whether a run fails only for want of something that time or luck might yet bring.
 func outwaited(stage *scenario.Stage) bool {
-	return stage.Breach() == nil && stage.Ticking() && (stage.Err() != nil || stage.Fair() && stage.Missing())
+	if stage.Err() != nil {
+		return stage.Breach() == nil && (stage.Ticking() || stage.Seed() != 0)
+	}
+	return stage.Ticking() && stage.Fair() && stage.Missing()
 }
 
 // reconsider tells an algorithm that is slow from one that never gets there. It finds

@@ -80,7 +80,8 @@ type shrinker struct {
 	best     finding
 	script   *scenario.Script
 	cost     []int
-	work     int // left, in moves and messages
+	work     int  // left, in moves and messages
+	edits    bool // some was given
 }
 
 // counterexample shrinks a finding. Deleting lines can end in a run that is minimal
@@ -92,8 +93,7 @@ func (c *campaign) counterexample(f finding, number int) *Counterexample {
 	if c.stack.Deep {
 		tries, work = 6000, 4_000_000
 	}
-	best := c.runner.shrink(f, number, work)
-	work, open := best.work, c.properties
+	best, open := c.runner.shrink(f, number, work/4), c.properties
 	if f.property != nil {
 		open = []spec.Property{*f.property}
 	}
@@ -105,11 +105,15 @@ func (c *campaign) counterexample(f finding, number int) *Counterexample {
 		stage, _ := c.runner.run(number, c.job(schedule{n: n, stream: uint64(i) << 32, open: open, patience: 1}))
 		work -= stage.Spent()
 		if other := f.find(stage); other.trace.Events != nil {
-			s := c.runner.shrink(other, number, work)
-			if found, work = found+1, s.work; slices.Compare(s.cost, best.cost) < 0 {
+			share := max(work/2, 1)
+			s := c.runner.shrink(other, number, share)
+			if found, work = found+1, work-share+s.work; slices.Compare(s.cost, best.cost) < 0 {
 				best = s
 			}
 		}
+	}
+	if best.work <= 0 {
+		best = c.runner.shrink(best.best, number, 2_000_000)
 	}
 	// The shrinker is less patient than the check. If that misled it, the run is shown whole.
 	if shrunk := best.conclude(); shrunk.Replays || f.finite() {
@@ -120,7 +124,7 @@ func (c *campaign) counterexample(f finding, number int) *Counterexample {
 
 // shrink goes on until no line or process can be taken out, or the work is used up.
 func (r *runner) shrink(f finding, schedule, work int) *shrinker {
-	s := &shrinker{runner: r, schedule: schedule, work: work}
+	s := &shrinker{runner: r, schedule: schedule, work: work, edits: work > 0}
 	s.consider(f, true)
 	s.try(s.script, true) // the vigilance of a script finds the step that changes a message
 	for improved := true; improved; {
@@ -146,6 +150,7 @@ func (s *shrinker) consider(f finding, orTie bool) bool {
 		return false
 	}
 	script := s.record(f, 2000)
+	s.work -= 20 * len(script.Lines)
 	cost := []int{len(script.Lines), len(script.Names), moves(f.trace), intricacy(script)}
 	if f.finite() {
 		cost[0] = moves(f.trace)
@@ -164,11 +169,17 @@ func (s *shrinker) consider(f finding, orTie bool) bool {
 const short = 4
 
 // soliloquies counts what would leave a reader to wonder whether it takes two to fail:
-// a request addressed to oneself, and a detector with nobody to watch.
+// a request addressed to oneself, a detector with nobody to watch, and a process that
+// forgets its own request where it could have forgotten its word to another.
 func soliloquies(script *scenario.Script) int {
 	count, requests := 0, 0
+	var asked upon.Group
 	for _, l := range script.Lines {
+		if l.Blank && asked.Has(l.At) {
+			count += 4
+		}
 		if l.Op == scenario.Request {
+			asked.Add(l.At)
 			if requests++; script.Stack.Addressed(l.Call.Verb) && l.Call.Peer == l.Call.At {
 				count++
 			}
@@ -218,7 +229,7 @@ func (s *shrinker) improvise(script *scenario.Script) finding {
 		script.Improvise(stage)
 		return nil
 	})
-	s.work -= stage.Spent() + 10*len(script.Lines)
+	s.work -= stage.Effort() + 2*len(script.Lines)
 	return s.best.find(stage)
 }
 

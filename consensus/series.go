@@ -26,6 +26,8 @@ type Decision[V any] struct {
 
 // NewSeries starts instance 1. build makes an instance on its scope's share of the modules
 // below: see [upon.Scope.Network] and broadcast.Scoped. Detectors are shared as they are.
+// Links and broadcasts are built outside, since what build makes dies at the decision, and
+// they may have to resend or relay after that.
 func NewSeries[V any](p *upon.Process, name string, build func(*upon.Scope) Instance[V], below ...upon.Deliverer) *Series[V] {
 	s := &Series[V]{scopes: upon.NewScopes(p, name, below...), build: build}
 	s.decide = upon.NewIndication[Decision[V]](p.Mount("series", s), "Decide")
@@ -45,7 +47,12 @@ func (s *Series[V]) Propose(slot int, v V) {
 }
 
 func (s *Series[V]) open() {
-	s.slot++
+	if s.slot++; s.scopes.Closed(s.slot) {
+		panic(&upon.Breach{
+			Kind: upon.Misuse, What: "recovered with a series of consensus, which has forgotten its decisions",
+			Remedy: "Run a series where a crash is for ever, as in sim.FailNoisy.",
+		})
+	}
 	s.scopes.Open(s.slot, func(scope *upon.Scope) {
 		s.current = s.build(scope)
 		s.current.OnDecide(s.onDecide)

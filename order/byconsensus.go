@@ -16,7 +16,7 @@ import (
 // the batch that is decided, and they start again. With [FirstWins] this shows that total
 // order and consensus are the same problem.
 //
-//	Implements  total order broadcast (RB1 to RB4, TO); with uniform consensus also URB4 and UTO
+//	Implements  total order broadcast (RB1 to RB4, TO); with uniform consensus also UTO
 //	Uses        reliable broadcast, a series of consensus instances
 //	Model       that of the consensus, without recovery
 //	Cost        one reliable broadcast, and a share of one consensus
@@ -30,6 +30,10 @@ import (
 //     the front of some queue, so the message's turn comes.
 //   - RB2: delivered lets only the first copy through.
 //   - RB3: a batch was proposed (C2), so its messages were broadcast.
+//
+// URB4 takes more. A sender may get its message decided, deliver it and crash before any other
+// process has anything to propose. So either the broadcast is uniform, or the consensus goes on
+// to a decision wherever it has taken part in one, as the uniform ones of this library do.
 //
 // The usual pseudocode proposes the set of all unordered messages, and sorts the decision.
 // Here a batch is a list, so its order is decided with it. And it has only the oldest few

@@ -30,12 +30,13 @@ const (
 
 // The lengths of lulls: in periods of a timer, in moves and messages, and in leaps.
 const (
-	shortLull   = 8
-	fairLull    = 32
-	longLull    = 500
-	lullBudget  = 20_000
-	leapsInARow = 48
-	mostLeaps   = 4 * leapsInARow
+	shortLull    = 8
+	fairLull     = 32
+	longLull     = 500
+	lullBudget   = 20_000
+	leapsInARow  = 48
+	mostLeaps    = 4 * leapsInARow
+	chasingLeaps = 1000
 )
 
 // lull decides when a run has settled although its timers go on.
@@ -55,9 +56,10 @@ type lull struct {
 	grace int           // or before this many timeouts
 	asked time.Duration // how far into the calm a hasty lull last asked
 
-	leaps, leapsDue int
-	leapt           bool // since there was last anything new
-	nextLeap        time.Duration
+	leaps, leapsDue  int
+	leapt            bool // since there was last anything new
+	chasedFrom       int  // the first leap that chases the slowest timer, from 1
+	nextLeap, chased time.Duration
 }
 
 type sighting struct{ at, period time.Duration }
@@ -96,6 +98,9 @@ func (l *lull) over(next time.Duration) bool {
 	case w.config.Model.MaxDelay == 0 && !l.leapt && l.leaps < mostLeaps:
 		l.leapsDue, l.leapt = l.leaps+leapsInARow, true
 		return false
+	case w.config.Model.MaxDelay == 0 && l.chasedFrom == 0:
+		l.chasedFrom, l.leapsDue = l.leaps+1, l.leaps+chasingLeaps
+		return false
 	case l.calm.Patience != Usual && 2*w.Spent() < w.config.Budget && l.awaits(time.Duration(w.config.Budget), true):
 		return false
 	default:
@@ -117,6 +122,8 @@ func (l *lull) stillMissing() bool {
 
 // leap moves every clock ahead if a leap is due, twice as far as the last time, up
 // to a day. A beat passes between two leaps, and an ordinary lull follows the last.
+// The last series chases the slowest timer instead, for a process that backs off and
+// needs hundreds of tries, as one does that must outbid a rival a ballot at a time.
 func (l *lull) leap() bool {
 	w := l.world
 	if 4*w.Spent() > 3*w.config.Budget { // what is left is for the last lull
@@ -130,6 +137,13 @@ func (l *lull) leap() bool {
 	for range l.leaps % leapsInARow {
 		length = min(2*length, day)
 	}
+	if l.chasedFrom > 0 && l.leapsDue-l.chasedFrom == chasingLeaps-1 {
+		length = min(l.farthest(), day)
+		if l.chased += length; length < shortLull*l.beat() || l.chased > 100*day || 2*w.Spent() > w.config.Budget {
+			l.leapsDue = l.leaps
+			return false
+		}
+	}
 	w.move(trace.Event{Kind: trace.Leap, Auto: true, Value: length})
 	for i := range w.processes {
 		if p := &w.processes[i]; !w.down.Has(p.id) {
@@ -140,6 +154,20 @@ func (l *lull) leap() bool {
 	l.leaps, l.nextLeap, l.grace = l.leaps+1, w.now+l.beat(), 0
 	l.restart()
 	return true
+}
+
+// farthest is how long the slowest timer has to run.
+func (l *lull) farthest() (wait time.Duration) {
+	for i := range l.world.processes {
+		if p := &l.world.processes[i]; p.alarm != never {
+			for t := range p.host.Timers() {
+				if t.Due < never {
+					wait = max(wait, t.Due-p.Now())
+				}
+			}
+		}
+	}
+	return wait
 }
 
 // reason tells a reader how long the run was waited for.

@@ -29,9 +29,12 @@ type Workload struct {
 // processes it crashes. It aims most crashes just after a step that had an effect.
 func (w *World) Storm(r *rand.Rand, load Workload) error {
 	s := storm{w: w, r: r, Workload: load}
-	if s.goesInRounds() {
+	switch model := w.config.Model; {
+	case s.Deep && model.MaxDelay == 0 && !model.Recovery && model.Crashes.Of(w.config.N) > w.config.N/2 && s.chance(certain/8):
+		s.chain()
+	case s.goesInRounds():
 		s.playRounds()
-	} else {
+	default:
 		s.blow()
 	}
 	s.abate()
@@ -286,6 +289,12 @@ func (s *storm) crash(victim upon.ID) {
 			s.loseLastWords(victim)
 		}
 	}
+	s.announce(victim)
+}
+
+// announce gets ready the truthful notices of a crash.
+func (s *storm) announce(victim upon.ID) {
+	w := s.w
 	for at := range upon.ID(w.config.N) {
 		used := w.processes[at].view.used
 		if used&Perfect != 0 {

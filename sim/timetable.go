@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"reflect"
 	"slices"
 
 	"github.com/upon/upon"
@@ -11,8 +10,9 @@ import (
 // once. Those that are late come some acts later, or go stale: they wait for a newer message
 // of their kind, and then follow it, to be mistaken for one of its own.
 //
-// Once a message has made a process indicate, all others of its kind are hushed: one process
-// has decided, and the rest must go on without knowing.
+// Once a process has indicated, the kind of message that would tell the others is hushed: one
+// process has decided, and the rest must go on without knowing. The first kind of all may be a
+// secret too, which only its sender gets.
 type timetable struct {
 	s   *storm
 	act int64
@@ -28,12 +28,19 @@ type timetable struct {
 	// one is; that the answer to a thin fan goes stale, and that any late message does.
 	late, thinFirst, thinLater, staleAnswer, goesStale int
 
-	answering bool // the step just taken was a receipt
-	mute      bool // and of a thin fan
-	reorders  bool // the links allow it
-	stale     []int
-	hushed    reflect.Type
-	held      []int
+	answering      bool // the step just taken was a receipt
+	mute           bool // and of a thin fan
+	reorders       bool // the links allow it
+	stale          []staleMessage
+	hushed, secret *kind
+	secretive      bool
+	held           []int
+}
+
+type staleMessage struct {
+	number int
+	to     upon.ID
+	kind   kind
 }
 
 // fan is the messages of one step to several processes.
@@ -51,6 +58,9 @@ func (t *timetable) drawUp(s *storm) {
 	}
 	if t.thinFirst, t.thinLater = s.pick(0, 100), s.pick(150, 300); s.chance(2 * certain / 5) {
 		t.thinFirst, t.thinLater, t.staleAnswer = 0, 800, 900
+	}
+	if t.secretive = !s.Deep && s.chance(certain/2); w.kinds == nil {
+		w.kinds = kinds{}
 	}
 	w.courier.reset(t.keyOf)
 	t.beginAct(0)
@@ -72,14 +82,22 @@ func (t *timetable) keyIn(acts int) int64 {
 
 func (t *timetable) keyOf(m *Message) int64 {
 	const afterTheEnd = 100
+	if t.secretive && t.secret == nil {
+		t.secret = new(t.s.w.kinds.of(m.Value))
+	}
 	switch s := t.s; {
+	case t.secretive && t.s.w.kinds.of(m.Value) == *t.secret:
+		if m.From == m.To {
+			return t.keyIn(0)
+		}
+		return t.keyIn(afterTheEnd)
 	case t.mute && !s.w.fansOut(m) && m.Number > t.fan.last && s.chance(t.staleAnswer):
 	case !t.isLate(m):
 		return t.keyIn(0)
 	case !s.chance(max(t.goesStale, t.staleAnswer)):
 		return t.keyIn(s.pick(1, 1, 2, 2, 3, 4))
 	}
-	t.stale = append(t.stale, m.Number)
+	t.stale = append(t.stale, staleMessage{m.Number, m.To, t.s.w.kinds.of(m.Value)})
 	return t.keyIn(afterTheEnd)
 }
 
@@ -123,7 +141,7 @@ func (t *timetable) next() *Message {
 		if m == nil || key>>actShift > t.act {
 			return nil
 		}
-		if t.hushed == nil || !t.reorders || kindOf(m.Value) != t.hushed {
+		if t.hushed == nil || !t.reorders || w.kinds.of(m.Value) != *t.hushed {
 			return m
 		}
 		t.held = append(t.held, m.Number)
@@ -132,31 +150,27 @@ func (t *timetable) next() *Message {
 
 // noteReceipt is told of each message that has just been received.
 func (t *timetable) noteReceipt(m *Message) {
-	w, kind := t.s.w, kindOf(m.Value)
+	w := t.s.w
 	t.answering, t.mute = true, t.thinned.first <= m.Number && m.Number <= t.thinned.last
 	if w.last.indicated && t.hushed == nil {
-		t.hushed = kind
+		news := m // unless the process tells the others itself
+		if sent := w.network.get(w.Sent()); sent != nil && sent.Number >= w.last.message {
+			news = sent
+		}
+		t.hushed = new(w.kinds.of(news.Value))
 	}
-	for i, number := range slices.Backward(t.stale) {
-		old := w.network.get(number)
-		if t.reorders && old != nil && old.To == m.To && number <= m.Number-w.config.N && kindOf(old.Value) == kind {
+	var received *kind
+	for i, old := range slices.Backward(t.stale) {
+		if !t.reorders || old.to != m.To || old.number > m.Number-w.config.N {
+			continue
+		}
+		if received == nil {
+			received = new(w.kinds.of(m.Value))
+		}
+		if old.kind == *received {
 			t.stale = slices.Delete(t.stale, i, i+1)
-			w.courier.queue.push(entry{0, number})
+			w.courier.queue.push(entry{0, old.number})
 			return
 		}
 	}
-}
-
-// kindOf gives the type of a message, inside any wrappers that carry it as an any.
-func kindOf(m any) reflect.Type {
-	v := reflect.ValueOf(m)
-	for i := 0; v.Kind() == reflect.Struct && i < v.NumField(); i++ {
-		if f := v.Field(i); f.Kind() == reflect.Interface && f.Elem().Kind() == reflect.Struct {
-			v, i = f.Elem(), -1
-		}
-	}
-	if !v.IsValid() {
-		return nil
-	}
-	return v.Type()
 }

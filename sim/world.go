@@ -65,6 +65,7 @@ type World struct {
 	alarms    agenda // when each process's next timer falls due
 	courier   courier
 	post      post
+	kinds     kinds
 	events    []trace.Event
 	progress
 }

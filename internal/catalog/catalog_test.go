@@ -145,6 +145,16 @@ func TestTheCheckerFindsEachLesson(t *testing.T) {
 	holds(t, stackOf(t, "sequencer; links fifo; allow 0 crashes"), check.Properties("causal-order"))
 }
 
+func TestAmnesiaShowsAnAcceptorThatForgets(t *testing.T) {
+	report, err := check.Sample(stackOf(t, "paxos; allow amnesia"), check.Properties("agreement"))
+	require.NoError(t, err)
+	before, _, found := strings.Cut(report.Counterexamples()[0].Scenario, " recovers blank")
+	require.True(t, found)
+	forgetful := before[strings.LastIndex(before, "\n"):]
+	assert.Contains(t, before, forgetful+" receives accept")
+	assert.NotContains(t, before, forgetful+" proposes")
+}
+
 func TestABadStackGetsAMend(t *testing.T) {
 	for name, want := range map[string]string{
 		"eager-rb over heartbeat-fd": "eager-rb cannot run over heartbeat-fd: it uses best-effort broadcast",

@@ -145,6 +145,9 @@ func (plan *Plan) place(l *layer, from int) int {
 			lower, next = plan.named[from+i], from+i+1
 		} else if use.usual != "" {
 			e, _ := Find(use.usual) // a test builds every entry
+			if l.series && e.Name == "lazy-rb" {
+				e, _ = Find(eager.usual) // which does not keep every decision
+			}
 			lower = newLayer(e)
 		}
 		lower.series = use.series

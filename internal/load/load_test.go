@@ -50,8 +50,8 @@ func TestMessagesOfOneConsensus(t *testing.T) {
 	}
 }
 
-// consensuses are those that order can be built on, with broadcasts that forget.
-var consensuses = []string{"hierarchical", "uniform-hierarchical over eager-rb", "strong-consensus", "chandra-toueg", "ben-or", "paxos"}
+// consensuses are those that order can be built on.
+var consensuses = []string{"hierarchical", "uniform-hierarchical", "strong-consensus", "chandra-toueg", "ben-or", "paxos"}
 
 func TestOrderByConsensusFreesItsInstances(t *testing.T) {
 	for _, name := range consensuses {

@@ -22,8 +22,8 @@ import (
 )
 
 const (
-	faultFormat = "%-56s %7s %7v %6v %6v  %s"
-	rightFormat = "%-56s %7s  %v"
+	faultFormat = "%-64s %7s %7v %6v %6v  %s"
+	rightFormat = "%-64s %7s  %v"
 )
 
 // outcome is what one seed found.
@@ -35,20 +35,20 @@ type outcome struct {
 	Spare     int // a line of it that can be deleted, or 0
 }
 
-func probe(algorithm string, seeds int, scenarios []string) ([]outcome, error) {
+func probe(algorithm, asks string, seeds int, scenarios []string) ([]outcome, error) {
 	for _, file := range scenarios {
 		source, err := os.ReadFile(file)
-		if err = cmp.Or(err, play(file, string(source))); err != nil {
+		if err = cmp.Or(err, play(file, string(source), catalog.Stack)); err != nil {
 			return nil, err
 		}
 	}
-	stack, err := catalog.Stack(algorithm)
+	stack, err := stackOf(algorithm)
 	if err != nil {
 		return nil, err
 	}
 	var outcomes []outcome
 	for seed := range uint64(max(seeds, 0)) {
-		report, err := check.Sample(stack, check.Seed(seed+1), check.FailFast())
+		report, err := check.Sample(stack, check.Seed(seed+1), check.FailFast(), check.Properties(strings.Fields(asks)...))
 		if err != nil {
 			return nil, err
 		}
@@ -58,7 +58,7 @@ func probe(algorithm string, seeds int, scenarios []string) ([]outcome, error) {
 			if o.Lines, o.Replays = strings.Count(moves, "\n")-1, c.Replays; c.Breach != nil {
 				o.By = strings.ReplaceAll(string(c.Breach.Kind), " ", "-")
 			} else {
-				o.By, o.Spare = c.Property.Code, spareLine(c.Scenario)
+				o.By, o.Spare = c.Property.Code, spareLine(c.Scenario, stack)
 			}
 		}
 		outcomes = append(outcomes, o)
@@ -66,9 +66,18 @@ func probe(algorithm string, seeds int, scenarios []string) ([]outcome, error) {
 	return outcomes, nil
 }
 
+func stackOf(name string) (*scenario.Stack, error) {
+	for _, s := range right.All() {
+		if s.Name == name {
+			return s.Bind()
+		}
+	}
+	return catalog.Stack(name)
+}
+
 // play gives an error unless a scenario holds.
-func play(name, source string) error {
-	script, err := scenario.Parse(name, strings.NewReader(source), catalog.Stack)
+func play(name, source string, find func(string) (*scenario.Stack, error)) error {
+	script, err := scenario.Parse(name, strings.NewReader(source), find)
 	if err != nil {
 		return err
 	}
@@ -80,10 +89,10 @@ func play(name, source string) error {
 }
 
 // spareLine gives the number of a move without which a counterexample still is one, or 0.
-func spareLine(source string) int {
+func spareLine(source string, stack *scenario.Stack) int {
 	lines := strings.SplitAfter(source, "\n")
 	for i := slices.Index(lines, "\n") + 1; !strings.HasPrefix(lines[i], "expect"); i++ {
-		if play("", strings.Join(slices.Concat(lines[:i], lines[i+1:]), "")) == nil {
+		if play("", strings.Join(slices.Concat(lines[:i], lines[i+1:]), ""), func(string) (*scenario.Stack, error) { return stack, nil }) == nil {
 			return i + 1
 		}
 	}
@@ -114,7 +123,7 @@ func probeWith(f planted.Fault, seeds int) (outcomes []outcome, err error) {
 	if _, err = output(exec.Command("go", "-C", root, "build", "-overlay", overlay, "-ldflags=-s -w", "-o", binary, "./internal/measure")); err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(binary, append([]string{"-probe", f.Algorithm, "-seeds", strconv.Itoa(seeds)}, f.Scenarios...)...)
+	cmd := exec.Command(binary, append([]string{"-probe", f.Algorithm, "-asks", f.Asks, "-seeds", strconv.Itoa(seeds)}, f.Scenarios...)...)
 	cmd.Dir = root
 	if found, err = output(cmd); err != nil {
 		return nil, err

@@ -26,11 +26,12 @@ func main() {
 	rightSeeds := flag.Int("right-seeds", 10, "seeds for each right solution")
 	only := flag.String("only", "", "measure only the names that match this regular expression")
 	probed := flag.String("probe", "", "play the files named, check this algorithm as it was built, and write the outcomes as JSON")
+	asks := flag.String("asks", "", "the property that a probe judges, if not those promised")
 	flag.Parse()
 	var err error
 	if *probed != "" {
 		var outcomes []outcome
-		if outcomes, err = probe(*probed, *seeds, flag.Args()); err == nil {
+		if outcomes, err = probe(*probed, *asks, *seeds, flag.Args()); err == nil {
 			err = json.NewEncoder(os.Stdout).Encode(outcomes)
 		}
 	} else {
@@ -69,7 +70,7 @@ func measure(out io.Writer, pattern string, seeds, rightSeeds int) error {
 	}
 	header := fmt.Sprintf(faultFormat, "planted fault", "caught", "median", "worst", "lines", "by")
 	return cmp.Or(
-		table(out, fmt.Sprintf("%64s%s\n%s", "", "   schedules", header), faults),
+		table(out, fmt.Sprintf("%72s%s\n%s", "", "   schedules", header), faults),
 		table(out, "\n"+fmt.Sprintf(rightFormat, "right solution", "passed", "time of one check"), solutions))
 }
 

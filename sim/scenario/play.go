@@ -115,9 +115,16 @@ func (s *Stage) perform(l Line, lenient bool) error {
 func (s *Stage) onMessage(l Line, lenient bool, move func(number int) error) error {
 	c := s.Config()
 	var all []*candidate
-	for m := range s.Between(l.Peer, l.At) {
-		all = append(all, &candidate{number: m.Number, value: m.Value})
+	if s.candidates == nil {
+		s.candidates = map[int]*candidate{}
 	}
+	for m := range s.Between(l.Peer, l.At) {
+		if s.candidates[m.Number] == nil {
+			s.candidates[m.Number] = &candidate{number: m.Number, value: m.Value}
+		}
+		all = append(all, s.candidates[m.Number])
+	}
+	s.picking += 8 + 2*len(all)
 	at := c.Names.Of(l.At)
 	switch {
 	case all != nil || lenient:

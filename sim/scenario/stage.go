@@ -28,6 +28,9 @@ type Stage struct {
 	tells []func(upon.ID, any) // one for each indication
 	cued  []spec.Call
 
+	candidates map[int]*candidate // by number, so that each is described once
+	picking    int
+
 	news     int // indications, but for those that only repeat
 	repeated map[repetition]int
 	longest  time.Duration // timer, when repeated was last cleared
@@ -68,6 +71,7 @@ func (s *Stage) Open(stack *Stack, c sim.Config) error {
 		}
 	}
 	s.tops, s.cued, s.news, s.read = s.tops[:0], s.cued[:0], 0, [2]int{-1}
+	s.candidates, s.picking = nil, 0
 	s.Awaited, s.Patience, s.Repeats = stack.Properties, sim.Thorough, stack.repeats
 	c.Model, c.Trace = stack.Model, true
 	return s.Start(c, s.build)
@@ -194,6 +198,9 @@ func (s *Stage) Judge(p spec.Property) (spec.Verdict, *spec.Violation) {
 		return spec.Holds, nil
 	}
 }
+
+// Effort is [sim.World.Spent], and the like cost of picking the messages that lines name.
+func (s *Stage) Effort() int { return s.Spent() + s.picking }
 
 // over reports whether a breach or the budget has ended the run.
 func (s *Stage) over() bool { return s.Err() != nil }

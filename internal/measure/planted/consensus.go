@@ -87,6 +87,21 @@ func paxos() []Fault {
 	}
 }
 
+// inOtherStyles are faults in right solutions that look nothing like the reference ones.
+func inOtherStyles() []Fault {
+	paxos := in("consensus/paxos-in-one-piece", "internal/measure/right/paxos.go")
+	flooding := in("consensus/flooding-the-largest", "internal/measure/right/consensus.go")
+	return []Fault{
+		paxos("forgets-its-promise", disagree, "word.Round = b.Round\n\t\t\twords.Store(word)", "word.Round = b.Round"),
+		paxos("does-not-take-a-vote-for-a-promise", disagree, "word = ballot{Round: b.Round,", "word = ballot{Round: word.Round,"),
+		paxos("takes-the-last-vote-it-hears-of", disagree, "b.Stamp > own.Stamp", "b.Stamp > 0"),
+		paxos("reuses-a-ballot-after-a-restart", disagree, "counts.Store(count)", ""),
+		flooding("stops-after-three-rounds", disagree, "round <= p.N() {", "round <= 3 {"),
+		flooding("stops-a-round-early", disagree, "round <= p.N() {", "round <= max(1, p.N()-1) {", "heard.Senders(round).Union(dead).Len() == p.N()",
+			"round > 0 && heard.Senders(round).Union(dead).Len() == p.N()"),
+	}
+}
+
 func equivalence() []Fault {
 	batches, first := in("consensus-to", "order/byconsensus.go"), in("to-consensus", "order/firstwins.go")
 	failover := in("failover-sequencer", "order/failover.go")
@@ -96,6 +111,7 @@ func equivalence() []Fault {
 		batches("delivers-its-own-proposal", "TO RB4", "d.Value.deliver(", "to.proposal.deliver("),
 		in("consensus-to over hierarchical", "order/order.go")("delivers-a-batch-whole", "RB2", "if delivered.Add(m.ID) {", "if delivered.Add(m.ID) || true {"),
 		in("consensus-to over paxos", "consensus/series.go")("closes-without-a-last-word", lost, "s.current.Finish()", ""),
+		in("consensus-to over paxos", "consensus/paxos/consensus.go")("leaves-a-vote-hanging", "URB4", "c.Propose(m.Value) // q", "_ = m // q").unpromised(),
 		in("consensus-to", "scope.go")("drops-what-comes-early", lost, "} else if !s.Closed(m.Key) {", "} else if false {"),
 
 		first("decides-at-each-delivery", "C3 C4", "c.decided = true", ""),

@@ -13,13 +13,19 @@ import (
 
 // Fault is one planted fault.
 type Fault struct {
-	Algorithm string // its name in the catalogue, with any settings
+	Algorithm string // its name in the catalogue, with any settings; or that of a right solution
 	Name      string
 	File      string   // from the root of the module
 	Edits     []string // in pairs: a text that occurs once in the file, and what replaces it
 	Breaks    []string // the codes of the properties that may catch it, or kinds of breach with hyphens for spaces
 	Scenarios []string // files that hold with the fault in, from the root of the module
+	Asks      string   // a property to judge in the place of those promised
 	Rare      bool     // a default check is known to miss it often
+}
+
+func (f Fault) unpromised() Fault {
+	f.Asks = f.Breaks[0]
+	return f
 }
 
 func (f Fault) rare() Fault {
@@ -32,7 +38,7 @@ func (f Fault) ID() string { return f.Algorithm + "/" + f.Name }
 
 // All gives the table.
 func All() []Fault {
-	return slices.Concat(links(), detectors(), broadcasts(), atScale(), orders(), withDetectors(), withCoins(), paxos(), equivalence())
+	return slices.Concat(links(), detectors(), broadcasts(), atScale(), orders(), withDetectors(), withCoins(), paxos(), inOtherStyles(), equivalence())
 }
 
 // shownBy adds the exercises that are about this fault.

@@ -16,6 +16,7 @@ func agreements() []Solution {
 		solve("consensus/flooding-the-largest", consensustest.Uniform, sim.FailStop, flooding),
 		solve("consensus/by-quorums-of-the-leader's-word", consensustest.Uniform, sim.FailNoisy, mostefaouiRaynal),
 		solve("consensus/paxos-by-luck-with-no-leader", consensustest.Recoverable, sim.FailRecovery, leaderless),
+		solve("consensus/paxos-in-one-piece", consensustest.Uniform, sim.FailRecovery, decidingAtOnce),
 	}
 }
 
@@ -57,7 +58,7 @@ func flooding(p *upon.Process, net upon.Network) consensus.Consensus[string] {
 	var dead upon.Group
 	var heard upon.Inbox[string]
 	next := func() {
-		if round++; round <= p.N() {
+		if round++; round <= p.N() { // one for each process that may crash, and one more
 			toAll(p, net, ballot{Round: round, Value: largest})
 		} else {
 			c.settleOn(largest)
