@@ -79,7 +79,7 @@ func paxos() []Fault {
 			"c.stable.Store(c.cRnd)", "c.promised = upon.Group{}; c.stable.Store(c.cRnd)",
 			promised, "if c.promised.Add(q); c.promised.Len() >= c.quorum { c.phase, c.answered = 2, upon.Group{}").shownBy("phase-two-again"),
 		proposer("reuses-a-ballot-after-a-restart", disagree, "c.cRnd, _ = c.stable.Load()", "").shownBy("ballot-reused"),
-		proposer("resends-the-same-ballot", stall, "c.cRnd = above + 1", "if c.phase != 0 && c.outbid <= c.cRnd { above = c.cRnd - 1 }; c.cRnd = above + 1").shownBy("prepare-resent"),
+		proposer("resends-the-same-ballot", stall+" "+disagree, "c.cRnd = above + 1", "if c.phase != 0 && c.outbid <= c.cRnd { above = c.cRnd - 1 }; c.cRnd = above + 1").shownBy("prepare-resent"),
 
 		learner("decides-at-each-announcement", "C3", "if l.decision == nil {", "if true {"),
 		led("never-asks-the-leader", stall, "c.net.Send(c.leader, request[V]{*c.proposal})", ""),
@@ -108,7 +108,7 @@ func equivalence() []Fault {
 	const lost, split = "RB1 RB4 URB4", "TO UTO RB1 RB4 URB4"
 	return []Fault{
 		batches("drops-a-proposal-that-lost", lost, "slices.DeleteFunc(slices.Clone(to.proposal), to.isDelivered)", "slices.Clone(Batch(nil))"),
-		batches("delivers-its-own-proposal", "TO RB4", "d.Value.deliver(", "to.proposal.deliver("),
+		batches("delivers-its-own-proposal", "TO RB1 RB4", "d.Value.deliver(", "to.proposal.deliver("),
 		in("consensus-to over hierarchical", "order/order.go")("delivers-a-batch-whole", "RB2", "if delivered.Add(m.ID) {", "if delivered.Add(m.ID) || true {"),
 		in("consensus-to over paxos", "consensus/series.go")("closes-without-a-last-word", lost, "s.current.Finish()", ""),
 		in("consensus-to over paxos", "consensus/paxos/consensus.go")("leaves-a-vote-hanging", "URB4", "c.Propose(m.Value) // q", "_ = m // q").unpromised(),
