@@ -53,7 +53,7 @@ func (w *World) SettleWith(calm Calm) error {
 	}
 	w.move(start)
 	lull := lull{world: w, calm: calm, until: w.now, start: w.now}
-	var chain chain
+	var rally rally
 	for w.err == nil {
 		if w.detectors.stale {
 			w.announce()
@@ -65,7 +65,7 @@ func (w *World) SettleWith(calm Calm) error {
 		}
 		switch m, arrival := w.post.due(w, alarm); {
 		case m != nil:
-			endless := p != nil && chain.extend(m.Number, w.Sent(), alarm)
+			endless := p != nil && rally.extend(m.Number, w.Sent(), alarm)
 			w.now = arrival
 			if w.receive(m, true); endless {
 				w.slowDown(&calm)
@@ -85,17 +85,17 @@ func (w *World) SettleWith(calm Calm) error {
 	return w.err
 }
 
-// chain follows messages that answer each other while one timeout waits.
-type chain struct {
+// rally follows messages that answer each other while one timeout waits.
+type rally struct {
 	alarm        time.Duration
 	newest, hops int
 }
 
-// extend notes a receipt, and reports whether the chain has just grown suspiciously long.
-func (c *chain) extend(number, sent int, alarm time.Duration) bool {
+// extend notes a receipt, and reports whether the rally has just grown suspiciously long.
+func (c *rally) extend(number, sent int, alarm time.Duration) bool {
 	const long = 100
 	if alarm != c.alarm {
-		*c = chain{alarm: alarm, newest: sent}
+		*c = rally{alarm: alarm, newest: sent}
 	} else if number > c.newest {
 		c.newest, c.hops = sent, c.hops+1
 		return c.hops == long
