@@ -120,13 +120,17 @@ func (h *Host) Timeout() error { return h.Do(h.p.timers.running[0].fire) }
 
 // RunningTimer describes a timer that is yet to fire.
 type RunningTimer struct {
+	Timer   *Timer // to tell it from others, not to be used
+	Serial  int    // orders those that fall due together
 	Module  *Module
 	Handler func()        // to tell timers apart, not to be called
 	Delay   time.Duration // that it was set to
 	Due     time.Duration // on the process's clock
 }
 
-func (t *Timer) describe() RunningTimer { return RunningTimer{t.module, t.do, t.delay, t.due} }
+func (t *Timer) describe() RunningTimer {
+	return RunningTimer{t, t.serial, t.module, t.do, t.delay, t.due}
+}
 
 // NextTimer gives the timer that falls due first, if any is running.
 func (h *Host) NextTimer() (RunningTimer, bool) {
@@ -146,6 +150,9 @@ func (h *Host) Timers() iter.Seq[RunningTimer] {
 		}
 	}
 }
+
+// ReadsClock reports whether a module has ever called [Process.Now].
+func (h *Host) ReadsClock() bool { return h.p.timely }
 
 // Modules gives the mounted modules from the bottom up, with those of open scopes.
 func (h *Host) Modules() []*Module { return withScoped(nil, h.p.modules) }

@@ -24,10 +24,10 @@ var algorithms = []string{".", "clock", "link", "fd", "broadcast", "consensus", 
 var runtimes = map[string][]string{
 	"trace":        {"clock"},
 	"check/spec":   {"trace", "clock"},
-	"sim":          {"trace"},
+	"sim":          {"trace", "internal/fingerprint"},
 	"sim/oracle":   {"sim", "trace", "fd"},
 	"sim/scenario": {"sim", "trace", "check/spec"},
-	"check":        {"sim/scenario", "sim", "trace", "check/spec"},
+	"check":        {"sim/scenario", "sim", "trace", "check/spec", "internal/explore"},
 	"cmd/upon":     {"internal/catalog", "check", "check/spec", "sim/scenario", "sim", "trace"},
 }
 

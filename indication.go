@@ -61,7 +61,7 @@ func (i *Indication[T]) HandleAfter(known []T, handle func(T)) {
 func (i *Indication[T]) Trigger(v T) { i.trigger(i.module.process.self, v) }
 
 func handlerOf[T any](handle func(T)) Handler {
-	return Handler{take: func(_ ID, v any) bool {
+	return Handler{code: handle, take: func(_ ID, v any) bool {
 		t, _ := v.(T) // fails only for a nil interface, which is T's zero
 		handle(t)
 		return true
@@ -74,13 +74,13 @@ type outlet struct {
 	name        string
 	strict      bool // somebody must take each value
 	subscribers []subscriber
-	room        [1]subscriber // spares most outlets an allocation
+	room        [1]subscriber `state:"-"` // spares most outlets an allocation
 }
 
 type subscriber struct {
 	Handler
 	scope *Scope  // whose closing ends the subscription
-	after *Module // the latest module mounted when it subscribed
+	after *Module `state:"-"` // the latest module mounted when it subscribed
 	skip  *int    // how many queued values it already knows of
 }
 

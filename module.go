@@ -17,13 +17,13 @@ type Module struct {
 
 	scopes *Scopes // if this is the module of one
 
-	nextType reflect.Type // the state of the module mounted just after
+	nextType reflect.Type `state:"-"` // the state of the module mounted just after
 
-	queue     []queued
-	head      int
-	room      [2]queued // spares most queues an allocation
+	queue     []queued  `state:"-"`
+	head      int       `state:"-"`
+	room      [2]queued `state:"-"` // spares most queues an allocation
 	indicates bool
-	triggered int
+	triggered int `state:"-"`
 }
 
 // Mount adds a module to the process. The name stands for it in traces and

@@ -20,10 +20,10 @@ type Deliverer interface{ OnDeliver(Handler) }
 
 // Handler is a subscription to one type of message, made by [Deliver].
 type Handler struct {
-	take func(from ID, m any) bool // false if m is not for this handler
-	kind reflect.Type
-	code any     // the subscriber's function, by which a second instance is known
-	of   *Scopes // if it routes for one
+	take func(from ID, m any) bool `state:"-"` // false if m is not for this handler
+	kind reflect.Type              `state:"-"` // nil if it is for an Indication
+	code any                       // the subscriber's function, by which a second instance is known
+	of   *Scopes                   // if it routes for one
 }
 
 // Deliver is "upon event ⟨below, Deliver | from, m⟩" for the messages of type M.

@@ -19,24 +19,27 @@ func (id ID) String() string { return "P" + strconv.Itoa(id.Rank()) }
 // Process is one participant, as its own modules see it. It runs one handler at
 // a time, so a module needs no lock; see the package comment for the contract.
 type Process struct {
+	// In this package, the tag state:"-" marks what exhaustive search need not compare.
+
 	self    ID
 	n       int
-	quorum  func(n int) int
-	runtime Runtime
+	quorum  func(n int) int `state:"-"`
+	runtime Runtime         `state:"-"`
 	net     network
 
 	modules  []*Module // outside any scope, in the order of mounting
-	last     *Module   // the latest to be mounted, in a scope or not
+	last     *Module   `state:"-"` // the latest to be mounted, in a scope or not
 	building *Scope    // the scope whose instance is under construction
-	suspect  *twin
+	suspect  *twin     `state:"-"`
 
-	ready  []*Module // those with indications queued; the last goes first
+	ready  []*Module `state:"-"` // those with indications queued; the last goes first
 	guards []guard
-	timers timerHeap
+	timers timerHeap `state:"-"`
 
-	room   [8]*Module // spares modules and ready an allocation each
-	step   step
+	room   [8]*Module `state:"-"` // spares modules and ready an allocation each
+	step   step       `state:"-"`
 	breach *Breach
+	timely bool `state:"-"` // a module has read the clock
 }
 
 // Self is the identity of this process.
@@ -70,7 +73,10 @@ func majority(n int) int { return n/2 + 1 }
 
 // Now reads this process's clock, which never goes back. Clocks of different
 // processes agree only in a synchronous model.
-func (p *Process) Now() time.Duration { return p.runtime.Now() }
+func (p *Process) Now() time.Duration {
+	p.timely = true
+	return p.runtime.Now()
+}
 
 // Choose makes a random choice among 0 … n-1. A simulated run repeats its
 // choices, which it could not do for math/rand.

@@ -33,8 +33,8 @@ type Scope struct {
 
 	lanes    []*Deliveries // one for each of parent.below
 	modules  []*Module
-	borrowed []*outlet // outside indications that the instance subscribed to
-	timers   map[*Timer]struct{}
+	borrowed []*outlet           // outside indications that the instance subscribed to
+	timers   map[*Timer]struct{} `state:"-"`
 }
 
 // scoped is a message on its way between two scopes.

@@ -12,11 +12,11 @@ import (
 type Timer struct {
 	module *Module
 	do     func()
-	delay  time.Duration
+	delay  time.Duration `state:"-"`
 	repeat bool
-	due    time.Duration
-	serial int // orders timers that fall due together
-	index  int // in the heap; -1 when stopped
+	due    time.Duration `state:"-"`
+	serial int           `state:"-"` // orders timers that fall due together
+	index  int           `state:"-"` // in the heap; -1 when stopped
 }
 
 // After is the pseudocode's "starttimer(d)", with do as its "upon ⟨Timeout⟩".
@@ -56,7 +56,7 @@ func (t *Timer) Reset(d time.Duration) {
 	if t.module.closed() {
 		return
 	}
-	now := p.Now()
+	now := p.runtime.Now()
 	t.delay = max(d, 0)
 	t.due = now + min(t.delay, math.MaxInt64-now) // a back-off may double for ever
 	p.timers.started++

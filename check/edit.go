@@ -48,6 +48,8 @@ func simpler(script *scenario.Script, i int) (variants [][]scenario.Line) {
 		postpone(l)
 	case l.ForGood, l.Blank:
 		vary(func(l *scenario.Line) { l.ForGood, l.Blank = false, false })
+	case l.Op == scenario.Idle:
+		vary(func(l *scenario.Line) { l.Op = scenario.Wait })
 	case l.Pick.Nth > 0:
 		vary(func(l *scenario.Line) { l.Pick.Nth = 0 })
 	case l.Op == scenario.Settle && l.Time > 0:
@@ -91,9 +93,9 @@ func renamed(script *scenario.Script, n int, to func(upon.ID) upon.ID) *scenario
 // involved gives the processes without which a line makes no sense.
 func involved(l scenario.Line) []upon.ID {
 	switch l.Op {
-	case scenario.Request, scenario.Crash, scenario.Recover, scenario.Omit, scenario.Timeout:
+	case scenario.Request, scenario.Crash, scenario.Recover, scenario.Omit, scenario.Draw, scenario.Idle, scenario.Timeout:
 		return []upon.ID{l.At}
-	case scenario.Wait, scenario.Partition, scenario.Heal, scenario.Settle, scenario.Expect:
+	case scenario.Wait, scenario.Partition, scenario.Heal, scenario.Loop, scenario.Settle, scenario.Repeat, scenario.Expect:
 		return nil
 	default:
 		return []upon.ID{l.At, l.Peer}

@@ -115,11 +115,16 @@ func (c *campaign) counterexample(f finding, number int) *Counterexample {
 	if best.work <= 0 {
 		best = c.runner.shrink(best.best, number, 2_000_000)
 	}
-	// The shrinker is less patient than the check. If that misled it, the run is shown whole.
-	if shrunk := best.conclude(); shrunk.Replays || f.finite() {
+	return best.confirm(f)
+}
+
+// confirm concludes. The shrinker is less patient than the check: if that has misled it, the
+// run that was found is shown whole.
+func (s *shrinker) confirm(found finding) *Counterexample {
+	if shrunk := s.conclude(); shrunk.Replays || found.finite() {
 		return shrunk
 	}
-	return c.runner.shrink(f, number, 0).conclude()
+	return s.runner.shrink(found, s.schedule, 0).conclude()
 }
 
 // shrink goes on until no line or process can be taken out, or the work is used up.
@@ -196,8 +201,8 @@ func intricacy(script *scenario.Script) int {
 	count := 0
 	for _, l := range script.Lines {
 		for _, intricate := range []bool{
-			l.Call.When != nil, l.Silently, l.ForGood, l.Blank, l.Pick.Nth > 0, l.Op == scenario.Settle && l.Time > 0,
-			l.Op == scenario.Settle && l.Time > 0 && !l.Bursts,
+			l.Call.When != nil, l.Silently, l.ForGood, l.Blank, l.Pick.Nth > 0, l.Op == scenario.Idle,
+			l.Op == scenario.Settle && l.Time > 0, l.Op == scenario.Settle && l.Time > 0 && !l.Bursts,
 		} {
 			if intricate {
 				count++
@@ -214,7 +219,7 @@ func (s *shrinker) try(script *scenario.Script, orTie bool) bool {
 func (s *shrinker) improvise(script *scenario.Script) finding {
 	config := s.runner.settings.config(script)
 	// What was deleted may be made up for by letting the run go on.
-	if n := len(script.Lines); n == 0 || script.Lines[n-1].Op != scenario.Settle {
+	if n := len(script.Lines); n == 0 || script.Lines[n-1].Op < scenario.Settle {
 		script = edited(script, append(slices.Clone(script.Lines), scenario.Line{Op: scenario.Settle}))
 	}
 	if s.best.finite() {

@@ -59,7 +59,8 @@ func (w *World) fire(p *process, auto bool) {
 }
 
 // Timeout fires the next timer of a process. In an asynchronous model nothing else
-// happens. In a synchronous one all clocks agree, so it is a [World.Wait].
+// happens. In a synchronous one all clocks agree, so it is a [World.Wait], unless the
+// timer is due already: then only the messages whose time is up come before it.
 func (w *World) Timeout(at upon.ID) error {
 	if err := w.needUp(at); err != nil {
 		return err
@@ -68,17 +69,46 @@ func (w *World) Timeout(at upon.ID) error {
 	switch {
 	case p.alarm == never:
 		return refuse("Move this after the step that starts the timer.", "%s has no timer running", w.name(at))
-	case w.config.Model.MaxDelay > 0:
+	case w.config.Model.MaxDelay > 0 && p.alarm > w.now:
 		return w.Wait(p.alarm - w.now)
+	case w.config.Model.MaxDelay > 0:
+		if w.wait(0, false) != nil || p.alarm > w.now { // a message may have stopped it
+			return w.err
+		}
 	}
 	w.fire(p, false)
 	return w.follow(w.last.message)
 }
 
+// Idle lets time pass at a process, and stops just short of what falls due at its end. In
+// an asynchronous model only that clock moves, and not beyond its next timer.
+func (w *World) Idle(at upon.ID, d time.Duration) error {
+	if err := w.needUp(at); err != nil {
+		return err
+	}
+	switch p := &w.processes[at]; {
+	case d <= 0 || d >= never-p.Now():
+		return refuse("Give another time.", "time runs forwards, and for at most a year")
+	case w.config.Model.MaxDelay > 0 && w.config.Solo == nil:
+		if w.Wait(d-1) == nil {
+			w.now++
+		}
+	case d > p.alarm-w.now:
+		return refuse("Let that timer fire first.", "a timer of %s falls due in %v", w.name(at), p.alarm-w.now)
+	default:
+		p.skew += d
+		w.setAlarm(p)
+	}
+	w.move(trace.Event{Kind: trace.Idle, At: at, Value: d})
+	return w.err
+}
+
 // Wait lets time pass. Timers fire as they fall due. Messages stay in flight,
 // except that in a synchronous model each arrives when its time is up, before any
 // timer of the same instant.
-func (w *World) Wait(d time.Duration) error {
+func (w *World) Wait(d time.Duration) error { return w.wait(d, true) }
+
+func (w *World) wait(d time.Duration, timers bool) error {
 	if w.err == nil && (d < 0 || d >= never-w.now) {
 		return refuse("Wait for less.", "time runs forwards, and for at most a year")
 	}
@@ -93,7 +123,7 @@ func (w *World) Wait(d time.Duration) error {
 		case m != nil && m.Sent+bound <= until && (p == nil || m.Sent+bound <= p.alarm):
 			w.now = max(w.now, m.Sent+bound)
 			w.receive(m, true)
-		case p != nil && p.alarm <= until:
+		case timers && p != nil && p.alarm <= until:
 			w.now = max(w.now, p.alarm)
 			w.fire(p, true)
 		default:

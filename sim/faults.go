@@ -67,12 +67,23 @@ func (w *World) CrashSilently(at upon.ID) error {
 		return refuse("Put it just after a step of that process, one in which its application makes no request.",
 			"%s has no step whose outputs could be lost", w.name(at))
 	}
+	w.silence()
+	w.crash(at, trace.Silently)
+	return w.err
+}
+
+// silence takes back the outputs of the latest step.
+func (w *World) silence() {
 	for m := range w.network.from(w.last.message) {
 		w.network.remove(m)
 	}
-	w.events = w.events[:w.last.event+1]
-	w.crash(at, trace.Silently)
-	return w.err
+	kept := w.events[:w.last.event+1]
+	for _, e := range w.events[len(kept):] {
+		if e.Kind == trace.Draw { // which is an input
+			kept = append(kept, e)
+		}
+	}
+	w.events = kept
 }
 
 func (w *World) silenceable(at upon.ID) bool {

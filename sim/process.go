@@ -26,6 +26,8 @@ type process struct {
 	alarm    time.Duration // when its next timer falls due, on the world's clock
 	timeouts int
 	coins    *rand.Rand
+	forced   []int // its next random choices
+	drew     int   // the length of the trace at its latest
 	disk     map[string]any
 
 	crashedAfter   int // the last message numbered before its latest crash
@@ -49,11 +51,20 @@ func (p *process) Now() time.Duration { return p.world.now + p.skew }
 
 // Choose has a stream for each process, so that deleting the steps of one from a
 // run leaves the choices of the others as they were.
-func (p *process) Choose(n int) int {
-	if p.coins == nil {
-		p.coins = rand.New(rand.NewPCG(p.world.config.Seed, uint64(p.id)))
+func (p *process) Choose(n int) (choice int) {
+	w, forced := p.world, len(p.forced) > 0
+	if p.drew = len(w.events); forced {
+		choice, p.forced = min(p.forced[0], n-1), p.forced[1:]
+	} else {
+		if p.coins == nil {
+			p.coins = rand.New(rand.NewPCG(w.config.Seed, uint64(p.id)))
+		}
+		choice = p.coins.IntN(n)
 	}
-	return p.coins.IntN(n)
+	if forced || w.config.Solo != nil {
+		w.effect(trace.Draw, p.id, 0, n, "", choice)
+	}
+	return choice
 }
 
 // Seed is that of the Config if any process has made a random choice, or else zero.

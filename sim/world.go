@@ -37,6 +37,12 @@ type Config struct {
 	StepLimit int
 	// Gate, if set, is asked before each step runs. If it says no, the run is over.
 	Gate func() bool
+	// Forced are the first random choices of each process. One out of range is the last there is.
+	Forced [][]int
+	// Solo, if set, is the only process that runs: see [World.Feed].
+	Solo *upon.ID
+	// Top, if set, gives what the application of a process holds of its stack.
+	Top func(at upon.ID) any
 }
 
 // ErrBudget ends a run that has used up its budget, or that its gate has stopped.
@@ -82,6 +88,7 @@ type progress struct {
 	moves   int
 	last    lastStep
 	settled int // the move at which the run last settled
+	loop    *loop
 	err     error
 }
 
@@ -114,9 +121,14 @@ func (w *World) Start(c Config, build func(*upon.Process, upon.Network)) error {
 	for i := range w.processes {
 		p := &w.processes[i]
 		p.world, p.id, p.alarm = w, upon.ID(i), never
+		if i < len(c.Forced) {
+			p.forced = slices.Clip(c.Forced[i])
+		}
 	}
 	for i := range w.processes {
-		w.boot(&w.processes[i], trace.Start, "")
+		if c.Solo == nil || *c.Solo == upon.ID(i) {
+			w.boot(&w.processes[i], trace.Start, "")
+		}
 	}
 	return w.follow(1)
 }

@@ -23,7 +23,7 @@ func (t *Trace) Causality() *clock.Causality {
 			original, _ := strconv.Atoi(e.Name) // the simulator wrote it
 			sends[e.Message] = sends[original]
 			fallthrough
-		case Lose, Partition, Heal, Settle, Leap, Settled:
+		case Lose, Partition, Heal, Loop, Settle, Leap, Settled:
 			c.Add(upon.ID(len(t.Names)))
 		case Send:
 			sends[e.Message] = i
@@ -55,8 +55,8 @@ func (t *Trace) Past(events ...int) Trace {
 			original, _ := strconv.Atoi(e.Name) // the simulator wrote it
 			required = wanted[e.Message]
 			wanted[original] = wanted[original] || required
-		case Lose, Partition, Heal, Leap, Settled:
-		case Start, Settle, Omit:
+		case Lose, Partition, Heal, Loop, Leap, Settled:
+		case Start, Settle, Omit, Idle:
 			required = true
 		default:
 			if required = required || involved.Has(e.At) || e.Kind == Crash && accused.Has(e.At); required {

@@ -135,7 +135,7 @@ func (c *canvas) step(s span) {
 		}
 	case Crash:
 		c.put(art, cause.At, 'X')
-	case Settle, Leap, Settled, Partition, Heal:
+	case Loop, Settle, Leap, Settled, Partition, Heal:
 		for i := range art[:len(art)-c.width+1] {
 			if art[i] == ' ' {
 				art[i] = '~'

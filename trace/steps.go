@@ -24,7 +24,7 @@ func (t *Trace) steps(d Drawing) []span {
 		if i = s.end; kind == Start && t.weight(s, d) == idle {
 			continue
 		}
-		if kind != Settle && kind != Settled && kind != Lose {
+		if kind != Settle && kind != Settled && kind != Loop && kind != Lose {
 			number++
 			s.number = number
 		}
@@ -99,7 +99,7 @@ const (
 
 func (t *Trace) weight(s span, d Drawing) int {
 	weight := idle
-	if e := t.Events[s.first]; e.Kind == Settle || e.Kind == Settled {
+	if e := t.Events[s.first]; e.Kind == Settle || e.Kind == Settled || e.Kind == Loop {
 		return vital
 	} else if !e.Auto && e.Kind != Start {
 		weight = notable

@@ -27,6 +27,10 @@ func (n Names) Say(e Event) string {
 		return fmt.Sprintf("%s times out in %s, after %v", at, text.Safe(e.Name), e.Value)
 	case Leap:
 		return fmt.Sprintf("every clock leaps %v ahead", e.Value)
+	case Idle:
+		return fmt.Sprintf("%v pass at %s", e.Value, at)
+	case Loop:
+		return "the steps from here on repeat for ever"
 	case Detect:
 		return at + " detects the crash of " + peer
 	case Suspect:
@@ -68,6 +72,8 @@ func (n Names) Say(e Event) string {
 		return "the run has settled: nothing more can happen"
 	case Send:
 		return fmt.Sprintf("sends %s to %s", n.Show(e.Value), peer)
+	case Draw:
+		return fmt.Sprintf("draws %v, of 0 to %d", e.Value, e.Message-1)
 	case Trigger:
 		if strings.HasSuffix(e.Name, ".Deliver") {
 			return fmt.Sprintf("<%s | %s, %s>", text.Safe(e.Name), peer, n.Show(e.Value))

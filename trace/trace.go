@@ -30,6 +30,8 @@ const (
 	Duplicate             // Message, which is Value, from Peer to At, is a copy of the one numbered Name
 	Partition             // the network splits into Value, a [][]upon.ID
 	Heal                  // the network is whole again
+	Idle                  // At's clock moves on by Value, and so do all in a synchronous model
+	Loop                  // what follows, up to Settled, repeats for ever
 	Settle                // faults stop, and the run goes on by itself
 	Leap                  // every clock jumps ahead by Value
 	Settled               // the run has nothing more to show
@@ -41,6 +43,7 @@ const (
 	Indicate                           // At's application gets the indication Name, with Peer and Value
 	React                              // At's application answers it with the request Name
 	Trigger                            // a module of At triggers Name, such as "beb.Deliver"
+	Draw                               // At's random choice among Message is made to be Value
 )
 
 // IsEffect reports whether events of this kind happen within a step.

@@ -145,7 +145,7 @@ func (m *Message) events(h *History, deliveries bool, at upon.ID) []Event {
 // NoCreation is the property that a message delivered with sender s was sent by s,
 // before. It binds faulty processes too.
 func (k Messages) NoCreation(code, statement string) Property {
-	return Property{Code: code, Name: "no-creation", Statement: statement, Judge: func(h *History) *Violation {
+	return Property{Code: code, Name: "no-creation", Unordered: true, Statement: statement, Judge: func(h *History) *Violation {
 		messages := k.Of(h)
 		e := h.ledger.created.delivery
 		if e == nil {
@@ -167,7 +167,7 @@ func (k Messages) NoCreation(code, statement string) Property {
 // that equal messages are delivered no more often than they were sent. It binds
 // faulty processes too.
 func (k Messages) NoDuplication(code, statement string) Property {
-	return Property{Code: code, Name: "no-duplication", Statement: statement, Judge: func(h *History) *Violation {
+	return Property{Code: code, Name: "no-duplication", Unordered: true, Statement: statement, Judge: func(h *History) *Violation {
 		messages := k.Of(h)
 		extra := h.ledger.duplicated
 		if extra.delivery == nil {

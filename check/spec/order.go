@@ -8,14 +8,14 @@ import (
 // FIFO is the property that a correct process delivers a message only after all that
 // its sender had sent it before.
 func (k Messages) FIFO(code, statement string) Property {
-	return Property{Code: code, Name: "fifo-order", Statement: statement,
+	return Property{Code: code, Name: "fifo-order", Unordered: true, Statement: statement,
 		Judge: func(h *History) *Violation { return k.overtaking(h, false) }}
 }
 
 // Causal is the property that a process, correct or not, delivers a message only after
 // all those for it that causally precede that message.
 func (k Messages) Causal(code, statement string) Property {
-	return Property{Code: code, Name: "causal-order", Statement: statement,
+	return Property{Code: code, Name: "causal-order", Unordered: true, Statement: statement,
 		Judge: func(h *History) *Violation { return k.overtaking(h, true) }}
 }
 

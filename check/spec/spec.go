@@ -27,6 +27,9 @@ type Spec[M any] struct {
 	// Workload draws the requests of one run among n processes. They are made in
 	// order, at moments that the run chooses; one for a crashed process is skipped.
 	Workload func(r *rand.Rand, n int) []Call
+	// Small gives the workloads of an exhaustive search, the smallest first. Each process
+	// makes its own requests in order. If it is nil, a few short ones are drawn from Workload.
+	Small func(n int) [][]Call
 	// Recovered, if set, draws the requests of an application that has just recovered.
 	Recovered func(r *rand.Rand, at upon.ID) []Call
 	// Deep says that a fault is apt to show only after several rounds. A random check
@@ -100,6 +103,10 @@ type Property struct {
 	// Liveness marks a property that is judged only once a run has settled. Any other
 	// is judged on every run, however short: only a later fault may mend it.
 	Liveness bool
+	// Unordered says that the verdict depends only on what each process has seen so far, and
+	// not on how their events interleave, given that no shorter run breaks the property.
+	// Exhaustive search then has far fewer states to tell apart.
+	Unordered bool
 	// Judge gives nil if the property holds.
 	Judge func(h *History) *Violation
 }

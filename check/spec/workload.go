@@ -61,3 +61,30 @@ func (k Messages) converse(r *rand.Rand, calls []Call) {
 		calls[1].At, calls[1].When, calls[len(calls)-1].Peer = calls[0].At, nil, calls[0].Peer
 	}
 }
+
+// Small is one message; two from one process, different and equal; two at once from two; and
+// a message with its answer. Between pairs, that answer may overtake an earlier message.
+func (k Messages) Small(n int) [][]Call {
+	first, second, last := upon.ID(0), upon.ID(min(1, n-1)), upon.ID(n-1)
+	call := func(at, to upon.ID, payload, cue string) Call {
+		c := Call{At: at, Verb: k.Send, Args: []string{payload}}
+		if k.Addressed {
+			c.Peer = to
+		}
+		if cue != "" {
+			c.When = &Cue{Verb: k.Deliver, Value: cue}
+		}
+		return c
+	}
+	answered := []Call{call(first, second, "m1", ""), call(second, last, "m2", "m1")}
+	if k.Addressed {
+		answered = append([]Call{call(first, last, "m0", "")}, answered...)
+	}
+	return [][]Call{
+		{call(second, last, "m1", "")},
+		{call(last, first, "m1", ""), call(last, first, "m2", "")},
+		{call(first, first, "m1", ""), call(first, first, "m1", "")},
+		{call(second, first, "m1", ""), call(last, first, "m2", "")},
+		answered,
+	}
+}

@@ -38,6 +38,31 @@ func Same(f, g any) bool {
 	return a.Entry() == b.Entry() || fileA == fileB && lineA == lineB && strings.HasSuffix(fileA, ".go")
 }
 
+// root is the folder of the library's source, as this program knows it.
+var root = func() string {
+	_, file, _, _ := runtime.Caller(0)
+	return path.Dir(path.Dir(path.Dir(file))) + "/"
+}()
+
+// Home gives the import path of the library's package whose source has some code, or nothing
+// if it has none. A function's name would not do, since inlining gives it that of its caller.
+func Home(code uintptr) string {
+	fn := runtime.FuncForPC(code)
+	file, _ := fn.FileLine(code)
+	if inner, ok := strings.CutPrefix(file, root); ok && !strings.HasSuffix(file, "_test.go") {
+		return path.Join(module, path.Dir(inner))
+	} else if strings.HasSuffix(file, ".go") {
+		return ""
+	}
+	return Frame{Function: fn.Name()}.Package() // the compiler wrote it, for a method
+}
+
+// Ours reports whether a package is part of the library, and not its user, example or test.
+func Ours(pkg string) bool {
+	inner, ok := strings.CutPrefix(pkg+"/", module+"/")
+	return ok && !strings.HasSuffix(pkg, "_test") && !strings.HasPrefix(inner, "examples/") && !strings.HasPrefix(inner, "internal/measure/")
+}
+
 // Frame is one call on a stack.
 type Frame struct {
 	Function string // with its import path

@@ -144,7 +144,7 @@ func (p *parser) checkRoles() error {
 var noProcesses = mistake(`Put a line such as "processes P1 P2 P3" before the first event.`, "no process is named yet")
 
 func (p *parser) unknownStart(c *cursor) {
-	starts := slices.Concat(p.script.Names, []string{"expect", "settle", "lose", "duplicate", "partition", "heal", "wait"}, setupWords)
+	starts := slices.Concat(p.script.Names, []string{"expect", "settle", "lose", "duplicate", "partition", "heal", "wait", "loop", "repeat"}, setupWords)
 	word := c.tokens[0].text
 	mend := text.Suggest(word, starts)
 	if len(p.script.Names) == 0 && !strings.HasPrefix(mend, "Did") {
@@ -204,8 +204,8 @@ func (p *parser) line(c *cursor) (l Line) {
 		for len(l.Sides) == 0 || c.accept("|") {
 			l.Sides = append(l.Sides, p.processes(c))
 		}
-	case c.accept("heal"):
-		l.Op, c.usage = Heal, "heal"
+	case c.accept("heal"), c.accept("loop"), c.accept("repeat"):
+		l.Op, c.usage = Op(slices.Index(verbs[:], keyword)), keyword
 	case c.accept("settle"):
 		l.Op, c.usage = Settle, "settle, or: settle within 10ms seed 7, or: settle in bursts every 10ms"
 		if l.Bursts = c.accept("in", "bursts", "every"); l.Bursts {
@@ -260,6 +260,12 @@ func (p *parser) deed(c *cursor, l *Line) {
 				*l.Reaching = upon.GroupOf(p.processes(c)...)
 			}
 		}
+	case Draw:
+		c.usage += " 0"
+		l.Seed = c.number(math.MaxInt)
+	case Idle:
+		c.usage += " 10ms"
+		l.Time = c.duration()
 	case Recover:
 		l.Blank = c.accept(trace.Blank)
 	case Detect, Suspect, Restore, Trust:

@@ -10,15 +10,18 @@ import (
 
 // Config is what a [Stage] is opened with to play the script.
 func (s *Script) Config() sim.Config {
-	requests := 0
+	requests, forced := 0, make([][]int, len(s.Names))
 	for _, l := range s.Lines {
-		if l.Op == Request {
+		switch l.Op {
+		case Request:
 			requests++
+		case Draw:
+			forced[l.At] = append(forced[l.At], int(l.Seed))
 		}
 	}
 	budget, step := Limits(len(s.Names), requests)
 	return sim.Config{
-		N: len(s.Names), Names: s.Names, Roles: s.Roles, Seed: s.Seed,
+		N: len(s.Names), Names: s.Names, Roles: s.Roles, Seed: s.Seed, Forced: forced,
 		OwnCopiesAtOnce: !s.OwnCopiesDelayed, Vigilant: true, Budget: budget, StepLimit: step,
 	}
 }
@@ -87,6 +90,8 @@ func (s *Stage) perform(l Line, lenient bool) error {
 			return s.RecoverBlank(l.At)
 		}
 		return s.Recover(l.At)
+	case Draw:
+		return nil // see Config
 	case Omit:
 		return s.Omit(l.At)
 	case Detect:
@@ -99,6 +104,12 @@ func (s *Stage) perform(l Line, lenient bool) error {
 		return s.Trust(l.At, l.Peer)
 	case Timeout:
 		return s.Timeout(l.At)
+	case Idle:
+		return s.Idle(l.At, l.Time)
+	case Loop:
+		return s.Loop()
+	case Repeat:
+		return s.Repeat()
 	case Wait:
 		return s.Wait(l.Time)
 	case Partition:

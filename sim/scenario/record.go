@@ -27,6 +27,10 @@ func Record(stack *Stack, t trace.Trace, seed uint64, spelledOut bool) *Script {
 				calm, _ := e.Value.(sim.Calm)
 				r.add(e, Line{Op: Settle, Time: calm.Within, Seed: calm.Seed, Bursts: calm.Bursts})
 			}
+		case e.Kind == trace.Idle:
+			r.idle(e)
+		case e.Kind == trace.Settled && !r.settling:
+			r.add(e, Line{Op: Repeat})
 		case e.Kind == trace.Settled:
 			if r.settling, r.clock = false, e.Time; spelledOut {
 				r.add(e, Line{Op: Settle})
@@ -39,7 +43,7 @@ func Record(stack *Stack, t trace.Trace, seed uint64, spelledOut bool) *Script {
 	if r.current == len(r.lines) && r.waiting && r.model.MaxDelay > 0 {
 		r.lines = append(r.lines, Line{Op: Wait, Time: t.Events[len(t.Events)-1].Time - r.clock})
 	}
-	return &Script{Stack: stack, Names: t.Names, Seed: seed, OwnCopiesDelayed: true, Lines: r.lines}
+	return &Script{Stack: stack, Names: t.Names, Roles: stack.Cast, Seed: seed, OwnCopiesDelayed: true, Lines: r.lines}
 }
 
 type link struct{ from, to upon.ID }
@@ -66,6 +70,15 @@ func (r *recorder) wait(until time.Duration) {
 	}
 }
 
+// idle takes in any wait before it.
+func (r *recorder) idle(e trace.Event) {
+	d, _ := e.Value.(time.Duration)
+	if r.model.MaxDelay > 0 {
+		d, r.clock = e.Time-r.clock, e.Time
+	}
+	r.add(e, Line{Op: Idle, At: e.At, Time: d})
+}
+
 func (r *recorder) add(e trace.Event, l Line) {
 	r.wait(e.Time)
 	r.current = len(r.lines)
@@ -82,6 +95,10 @@ func (r *recorder) effect(e trace.Event) {
 		if valueSlots(spec.Form(e.Name)) > 0 {
 			r.cue.Value = printed(e.Value)
 		}
+	case trace.Draw:
+		choice, _ := e.Value.(int)
+		r.lines = slices.Insert(r.lines, r.current, Line{Op: Draw, At: e.At, Seed: uint64(choice)})
+		r.current++
 	case trace.React:
 		call := callOf(e)
 		call.When = new(r.cue)
@@ -98,7 +115,7 @@ func callOf(e trace.Event) spec.Call {
 var ops = map[trace.Kind]Op{
 	trace.Request: Request, trace.Receive: Receive, trace.Lose: Lose, trace.Duplicate: Duplicate,
 	trace.Recover: Recover, trace.Omit: Omit, trace.Timeout: Timeout, trace.Partition: Partition, trace.Heal: Heal,
-	trace.Detect: Detect, trace.Suspect: Suspect, trace.Restore: Restore, trace.Trust: Trust,
+	trace.Detect: Detect, trace.Suspect: Suspect, trace.Restore: Restore, trace.Trust: Trust, trace.Loop: Loop,
 }
 
 // cause follows one cause, and gives it a line if it was chosen.

@@ -65,11 +65,15 @@ const (
 	Suspect             // At, Peer, ForGood
 	Restore             // At, Peer
 	Trust               // At, Peer
+	Draw                // At, Seed
+	Idle                // At, Time
 	Timeout             // At
 	Wait                // Time
 	Partition           // Sides
 	Heal
+	Loop
 	Settle // Time, and Seed or Bursts
+	Repeat
 	Expect
 )
 
@@ -169,6 +173,10 @@ func (s *Script) Write(l Line) string {
 		if words = append(words, peer); l.ForGood {
 			words = append(words, trace.ForGood)
 		}
+	case Draw:
+		words = append(words, strconv.FormatUint(l.Seed, 10))
+	case Idle:
+		words = append(words, l.Time.String())
 	case Recover:
 		if l.Blank {
 			words = append(words, trace.Blank)
@@ -179,7 +187,7 @@ func (s *Script) Write(l Line) string {
 		words = append(words[1:], l.Time.String())
 	case Partition:
 		words = append(words[1:], s.Names.Sides(l.Sides))
-	case Heal, Settle:
+	case Heal, Loop, Settle, Repeat:
 		if words = words[1:]; l.Time > 0 && l.Bursts {
 			words = append(words, "in bursts every", l.Time.String())
 		} else if l.Time > 0 {
@@ -209,5 +217,6 @@ var verbs = [...]string{
 	Request: "", Receive: "receives", Lose: "lose", Duplicate: "duplicate",
 	Crash: "crashes", Recover: "recovers", Omit: "omits",
 	Detect: "detects", Suspect: "suspects", Restore: "restores", Trust: "trusts",
-	Timeout: "times", Wait: "wait", Partition: "partition", Heal: "heal", Settle: "settle", Expect: "expect",
+	Draw: "draws", Idle: "idles", Timeout: "times", Wait: "wait", Partition: "partition", Heal: "heal",
+	Loop: "loop", Settle: "settle", Repeat: "repeat", Expect: "expect",
 }

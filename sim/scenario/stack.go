@@ -23,10 +23,13 @@ type Stack struct {
 	Abstraction         string
 	Workload            func(r *rand.Rand, n int) []spec.Call
 	Recovered           func(r *rand.Rand, at upon.ID) []spec.Call
+	Small               func(n int) [][]spec.Call
 	Deep                bool
 	Properties, Related []spec.Property
 	// Roles, if set, are the only roles that a file may give, and what it must give if it gives any.
 	Roles *Roles
+	// Cast, if set, gives the roles in any run that gives none of its own.
+	Cast map[string]upon.Group
 
 	repeats     int
 	build       func(*upon.Process, upon.Network) any
@@ -35,6 +38,7 @@ type Stack struct {
 }
 
 // Roles are the names that an algorithm asks [sim.Role] about.
+// The first that is needed is that of the processes whose applications make requests.
 type Roles struct{ Needed, Optional []string }
 
 type request struct {
@@ -58,7 +62,7 @@ func Bind[M any](s spec.Spec[M], model sim.Model, build func(*upon.Process, upon
 	}
 	stack := &Stack{
 		Model: model, Abstraction: s.Name, Workload: s.Workload, Properties: s.Properties, Related: s.Related,
-		Recovered: s.Recovered, Deep: s.Deep, repeats: s.Repeats,
+		Small: s.Small, Recovered: s.Recovered, Deep: s.Deep, repeats: s.Repeats,
 		build: func(p *upon.Process, net upon.Network) any { return build(p, net) },
 	}
 	for _, r := range s.Requests {
@@ -115,3 +119,9 @@ func (s *Stack) Addressed(verb string) bool {
 	r := s.request(verb)
 	return r != nil && strings.Contains(string(r.form), trace.ProcessSlot)
 }
+
+// Form gives that of the request with this verb, which must exist.
+func (s *Stack) Form(verb string) string { return string(s.request(verb).form) }
+
+// Repeats reports whether the abstraction may give the same indication for ever.
+func (s *Stack) Repeats() bool { return s.repeats > 0 }

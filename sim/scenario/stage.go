@@ -26,6 +26,7 @@ type Stage struct {
 	stack *Stack
 	tops  []top
 	tells []func(upon.ID, any) // one for each indication
+	topOf func(upon.ID) any
 	cued  []spec.Call
 
 	candidates map[int]*candidate // by number, so that each is described once
@@ -65,7 +66,7 @@ func Limits(n, requests int) (budget, step int) {
 // [sim.World.Start], it may be called again.
 func (s *Stage) Open(stack *Stack, c sim.Config) error {
 	if s.stack != stack {
-		s.stack, s.tells = stack, nil
+		s.stack, s.tells, s.topOf = stack, nil, func(at upon.ID) any { return s.tops[at].module }
 		for _, i := range stack.indications {
 			s.tells = append(s.tells, func(peer upon.ID, value any) { s.indicated(i.form, peer, value) })
 		}
@@ -73,13 +74,15 @@ func (s *Stage) Open(stack *Stack, c sim.Config) error {
 	s.tops, s.cued, s.news, s.read = s.tops[:0], s.cued[:0], 0, [2]int{-1}
 	s.candidates, s.picking = nil, 0
 	s.Awaited, s.Patience, s.Repeats = stack.Properties, sim.Thorough, stack.repeats
-	c.Model, c.Trace = stack.Model, true
+	if c.Model, c.Trace, c.Top = stack.Model, true, s.topOf; c.Roles == nil {
+		c.Roles = stack.Cast
+	}
 	return s.Start(c, s.build)
 }
 
 func (s *Stage) build(p *upon.Process, net upon.Network) {
-	if int(p.Self()) == len(s.tops) {
-		s.tops = append(s.tops, top{})
+	if len(s.tops) == 0 {
+		s.tops = append(s.tops, make([]top, p.N())...)
 	}
 	module := s.stack.build(p, net)
 	if module == nil {
