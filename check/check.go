@@ -44,6 +44,12 @@ const (
 func Random[M any](t *testing.T, s spec.Spec[M], model sim.Model, build func(*upon.Process, upon.Network) M, options ...Option) {
 	t.Helper()
 	report, err := RandomReport(s, model, build, options...)
+	tell(t, report, err)
+}
+
+// tell gives each property a subtest, which fails unless it holds.
+func tell(t *testing.T, report *Report, err error) {
+	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -47,7 +47,9 @@ func (r *Report) explain(c *Counterexample, repeat string) string {
 		}
 		parts = append(parts, "To replay this run, save these lines as a .upon file and "+how+":\n\n"+indented(c.Scenario))
 	}
-	if repeat != "" {
+	if repeat != "" && r.Search != nil {
+		parts = append(parts, "To repeat the search:\n\n"+indented(repeat+"\n"))
+	} else if repeat != "" {
 		parts = append(parts, fmt.Sprintf("To repeat the check, which found this at schedule %d:\n\n%s", c.Schedule, indented(repeat+"\n")))
 	}
 	return strings.Join(parts, "\n")

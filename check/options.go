@@ -36,6 +36,7 @@ type settings struct {
 	timeout     time.Duration
 	progress    func(done, total int)
 	layers      bool
+	limits
 }
 
 // Seed fixes the seed. Without it, the seed is UPON_SEED if that is set, or else 1.
@@ -64,14 +65,15 @@ func Budget(n int) Option { return func(s *settings) { s.budget = n } }
 // before its handler is taken never to return. The default is five seconds.
 func StepTimeout(d time.Duration) Option { return func(s *settings) { s.timeout = d } }
 
-// Progress has report called after each schedule, from another goroutine.
+// Progress has report called after each schedule, from another goroutine. An exhaustive search
+// calls it now and then with its number of states, and a total of zero.
 func Progress(report func(done, total int)) Option { return func(s *settings) { s.progress = report } }
 
 // Layers adds to the picture of a run the indications between its modules.
 func Layers() Option { return func(s *settings) { s.layers = true } }
 
 func configure(stack *scenario.Stack, options []Option) (*settings, error) {
-	s := &settings{schedules: DefaultSchedules, least: 1, most: DefaultLargest, timeout: 5 * time.Second}
+	s := &settings{schedules: DefaultSchedules, least: 1, most: DefaultLargest, timeout: 5 * time.Second, limits: defaultLimits()}
 	if stack.Deep {
 		s.schedules = DeepSchedules
 	}

@@ -12,6 +12,9 @@ import (
 
 // Sample is [RandomReport] for a stack that is already bound.
 func Sample(stack *scenario.Stack, options ...Option) (*Report, error) {
+	if stack.Workload == nil {
+		return nil, noWorkload(stack)
+	}
 	c, err := newCampaign(stack, options)
 	if err != nil {
 		return nil, err
@@ -28,6 +31,10 @@ func Sample(stack *scenario.Stack, options ...Option) (*Report, error) {
 	return report, failure
 }
 
+func noWorkload(stack *scenario.Stack) error {
+	return fmt.Errorf("the specification %q has no workload, so it serves only for scenarios", stack.Abstraction)
+}
+
 // campaign is a series of random runs. Run i depends on the seed, on i and on mostDelay.
 type campaign struct {
 	*settings
@@ -42,9 +49,6 @@ type campaign struct {
 
 func newCampaign(stack *scenario.Stack, options []Option) (c *campaign, err error) {
 	c = &campaign{stack: stack, mostDelay: time.Hour}
-	if stack.Workload == nil {
-		return nil, fmt.Errorf("the specification %q has no workload, so it serves only for scenarios", stack.Abstraction)
-	}
 	if c.settings, err = configure(stack, options); err != nil {
 		return nil, err
 	}
@@ -81,23 +85,16 @@ func (c *campaign) fill(report *Report) error {
 		if outwaited(stage) {
 			s = c.reconsider(i, s)
 		}
-		var found []finding
-		for _, p := range open {
-			if verdict, _ := stage.Judge(p); verdict == Violated {
-				found = append(found, goal{property: &p}.find(stage))
-			}
-		}
+		found := findings(stage, open, report.Unsettled == nil)
 		if stage.Err() != nil {
-			if unsettled++; stage.Breach() != nil || report.Unsettled == nil && len(found) == 0 {
-				found = append(found, goal{breach: stage.Breach()}.find(stage))
-			}
+			unsettled++
 		}
 		if report.Unrepeatable == "" && (found != nil || i%64 == 0) {
 			report.Unrepeatable = c.runner.repeat(i, c.job(s))
 		}
 		for _, f := range found {
 			report.add(c.counterexample(f, i))
-			open = slices.DeleteFunc(open, func(p spec.Property) bool { return f.property != nil && p.Code == f.property.Code })
+			open = slices.DeleteFunc(open, f.settles)
 			if c.failFast && f.property != nil {
 				report.conclude(false)
 				return nil
@@ -110,3 +107,19 @@ func (c *campaign) fill(report *Report) error {
 	report.conclude(unsettled == 0)
 	return nil
 }
+
+// findings gives what has gone wrong on a stage. That the run met its budget counts only if
+// it is wanted, and there is nothing else.
+func findings(stage *scenario.Stage, open []spec.Property, wantsUnsettled bool) (found []finding) {
+	for _, p := range open {
+		if verdict, _ := stage.Judge(p); verdict == Violated {
+			found = append(found, goal{property: &p}.find(stage))
+		}
+	}
+	if stage.Breach() != nil || stage.Err() != nil && wantsUnsettled && found == nil {
+		found = append(found, goal{breach: stage.Breach()}.find(stage))
+	}
+	return found
+}
+
+func (f finding) settles(p spec.Property) bool { return f.property != nil && p.Code == f.property.Code }

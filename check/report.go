@@ -12,7 +12,7 @@ import (
 	"github.com/upon/upon/trace"
 )
 
-// Report is the outcome of a random check.
+// Report is the outcome of a check, random or exhaustive.
 type Report struct {
 	// Verdict is Violated if any property is, or if the contract was breached.
 	Verdict     spec.Verdict
@@ -27,6 +27,9 @@ type Report struct {
 	Unsettled *Counterexample
 	// Unrepeatable, if not empty, says how the same moves gave two different runs.
 	Unrepeatable string
+
+	// Search is set if the check was exhaustive.
+	Search *Search
 
 	layers bool
 }
@@ -116,8 +119,14 @@ func (r *Report) summary() string {
 	if r.Most == 1 {
 		processes = "1 process"
 	}
-	b.WriteString(text.Paragraph("", fmt.Sprintf("Checked as %s in the model %v: %s of %s, seed %d.", text.Safe(r.Stack.Abstraction),
-		r.Stack.Model, text.Count(r.Schedules, "random schedule"), processes, r.Seed)))
+	effort := fmt.Sprintf("%s of %s, seed %d.", text.Count(r.Schedules, "random schedule"), processes, r.Seed)
+	if r.Search != nil {
+		effort = fmt.Sprintf("an exhaustive search of %s of %s.", text.Count(r.Search.States, "state"), processes)
+	}
+	b.WriteString(text.Paragraph("", fmt.Sprintf("Checked as %s in the model %v: %s", text.Safe(r.Stack.Abstraction), r.Stack.Model, effort)))
+	if r.Search != nil {
+		b.WriteString(r.Search.summary(r))
+	}
 	width := 28
 	for _, result := range r.Results {
 		width = max(width, text.Width(result.Property.String()))
@@ -138,6 +147,8 @@ func (r *Report) whyInconclusive() string {
 	switch {
 	case r.Breach != nil:
 		return "the check stopped at a breach of the contract"
+	case r.Search != nil && r.Search.Stopped != "":
+		return r.Search.Stopped
 	case r.Unsettled != nil:
 		return "a run met its budget before it settled"
 	default:

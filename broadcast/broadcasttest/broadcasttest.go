@@ -48,6 +48,7 @@ func specify[B broadcast.Broadcaster]() spec.Spec[B] {
 		Requests:    []spec.Request[B]{{Form: "broadcasts <message>", Do: func(b B, c spec.Call) { b.Broadcast(c.Args[0]) }}},
 		Indications: []spec.Indication[B]{spec.Delivers[B]()},
 		Workload:    Messages.Workload,
+		Small:       Messages.Small,
 		Related:     []spec.Property{beb1, beb2, beb3, rb1, rb2, rb3, rb4, urb4},
 	}
 }
@@ -59,7 +60,7 @@ const (
 
 var (
 	beb1 = spec.Property{
-		Code: "BEB1", Name: "validity", Liveness: true,
+		Code: "BEB1", Name: "validity", Unordered: true, Liveness: true,
 		Statement: "If a correct process broadcasts a message, every correct process eventually delivers it.",
 		Judge:     func(h *spec.History) *spec.Violation { return validity(h, true) },
 	}
@@ -67,19 +68,19 @@ var (
 	beb3 = Messages.NoCreation("BEB3", noCreation)
 
 	rb1 = spec.Property{
-		Code: "RB1", Name: "validity", Liveness: true,
+		Code: "RB1", Name: "validity", Unordered: true, Liveness: true,
 		Statement: "If a correct process broadcasts a message, it eventually delivers it.",
 		Judge:     func(h *spec.History) *spec.Violation { return validity(h, false) },
 	}
 	rb2 = Messages.NoDuplication("RB2", noDuplication)
 	rb3 = Messages.NoCreation("RB3", noCreation)
 	rb4 = spec.Property{
-		Code: "RB4", Name: "agreement", Liveness: true,
+		Code: "RB4", Name: "agreement", Unordered: true, Liveness: true,
 		Statement: "If a correct process delivers a message, every correct process eventually delivers it.",
 		Judge:     func(h *spec.History) *spec.Violation { return agreement(h, false) },
 	}
 	urb4 = spec.Property{
-		Code: "URB4", Name: "uniform-agreement", Liveness: true,
+		Code: "URB4", Name: "uniform-agreement", Unordered: true, Liveness: true,
 		Statement: "If any process delivers a message, even one that then crashes, " +
 			"every correct process eventually delivers it.",
 		Judge: func(h *spec.History) *spec.Violation { return agreement(h, true) },

@@ -15,10 +15,10 @@ const confirms = "confirms"
 
 func confirmed() spec.Spec[broadcast.Confirmer] {
 	s := specify[broadcast.Confirmer]().Promising("confirmed best-effort broadcast", beb1, beb2, beb3, spec.Property{
-		Code: "ACK1", Name: "honest-confirmation", Judge: honestConfirmation,
+		Code: "ACK1", Name: "honest-confirmation", Unordered: true, Judge: honestConfirmation,
 		Statement: "A message is confirmed only once every process that has not crashed has delivered it.",
 	}, spec.Property{
-		Code: "ACK2", Name: "confirmation", Liveness: true, Judge: confirmation,
+		Code: "ACK2", Name: "confirmation", Unordered: true, Liveness: true, Judge: confirmation,
 		Statement: "If a correct process broadcasts a message, that message is eventually confirmed.",
 	})
 	s.Indications = append(s.Indications, spec.Indication[broadcast.Confirmer]{

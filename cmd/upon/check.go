@@ -13,6 +13,7 @@ import (
 	"github.com/upon/upon"
 	"github.com/upon/upon/check"
 	"github.com/upon/upon/check/spec"
+	"github.com/upon/upon/sim/scenario"
 )
 
 type checked struct {
@@ -20,6 +21,9 @@ type checked struct {
 	Model     string       `json:"model"`
 	Seed      uint64       `json:"seed"`
 	Schedules int          `json:"schedules"`
+	States    *int         `json:"states,omitempty"`
+	Bounds    []boundsJSON `json:"bounds,omitempty"`
+	Stopped   string       `json:"stopped,omitempty"`
 	// Counterexample is the first of those below, or null.
 	Counterexample *string      `json:"counterexample"`
 	Properties     []resultJSON `json:"properties"`
@@ -66,33 +70,43 @@ scenario that "upon play" replays.`,
 			if cmd.Flags().Changed("schedules") {
 				options = append(options, check.Schedules(schedules))
 			}
-			meter := newMeter(cmd.ErrOrStderr())
-			report, err := check.Sample(stack, append(options, check.Progress(meter.show))...)
-			meter.erase()
-			if err != nil {
-				return err
-			}
-			if report.Breach != nil {
-				if err := mismatch(report.Breach.Breach); err != nil {
-					return err
-				}
-			}
-			data := summarise(report)
-			err = a.finish(cmd, report.Verdict, data, func() string { return report.Text(repeat(cmd, stack, report.Seed)) })
-			if data.Counterexample != nil {
-				err = errors.Join(err, save(s.output, *data.Counterexample))
-			}
-			return err
+			return a.verify(cmd, check.Sample, stack, options, s.output)
 		},
 	}
-	s.addTo(cmd, fmt.Sprintf("1 to %d", check.DefaultLargest))
+	s.addTo(cmd, scenario.MaxProcesses, fmt.Sprintf("1 to %d", check.DefaultLargest))
 	cmd.Flags().IntVar(&schedules, "schedules", 0,
 		fmt.Sprintf("number of random schedules (default %d, or %d for a consensus)", check.DefaultSchedules, check.DeepSchedules))
 	return cmd
 }
 
+// verify runs a check of either kind, and reports on it.
+func (a *app) verify(cmd *cobra.Command, run func(*scenario.Stack, ...check.Option) (*check.Report, error),
+	stack *scenario.Stack, options []check.Option, output string,
+) error {
+	meter := newMeter(cmd.ErrOrStderr())
+	report, err := run(stack, append(options, check.Progress(meter.show))...)
+	meter.erase()
+	if err != nil {
+		return err
+	}
+	if report.Breach != nil {
+		if err := mismatch(report.Breach.Breach); err != nil {
+			return err
+		}
+	}
+	data := summarise(report)
+	err = a.finish(cmd, report.Verdict, data, func() string { return report.Text(repeat(cmd, stack, report.Seed)) })
+	if data.Counterexample != nil {
+		err = errors.Join(err, save(output, *data.Counterexample))
+	}
+	return err
+}
+
 func summarise(report *check.Report) checked {
 	data := checked{Verdict: report.Verdict, Model: report.Stack.Model.String(), Seed: report.Seed, Schedules: report.Schedules}
+	if search := report.Search; search != nil {
+		data.States, data.Bounds, data.Stopped = &search.States, describeBounds(search.Covered), search.Stopped
+	}
 	for _, result := range report.Results {
 		r := resultJSON{propertyJSON: describe(result.Property), Verdict: result.Verdict}
 		if c := result.Counterexample; c != nil {
@@ -146,7 +160,11 @@ func newMeter(out io.Writer) *meter {
 func (m *meter) show(done, total int) {
 	if m.out != nil && time.Now().After(m.next) {
 		m.next, m.shown = time.Now().Add(100*time.Millisecond), true
-		_, _ = fmt.Fprintf(m.out, "\r%d of %d schedules (%d%%)", done, total, 100*done/total) // a lost update does no harm
+		line := fmt.Sprintf("%d states", done)
+		if total > 0 {
+			line = fmt.Sprintf("%d of %d schedules (%d%%)", done, total, 100*done/total)
+		}
+		_, _ = fmt.Fprintf(m.out, "\r%-20s", line) // a lost update does no harm
 	}
 }
 

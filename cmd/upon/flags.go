@@ -26,11 +26,11 @@ type subject struct {
 	output             string
 }
 
-func (s *subject) addTo(cmd *cobra.Command, processes string) {
+func (s *subject) addTo(cmd *cobra.Command, most int, processes string) {
 	f := cmd.Flags()
 	f.StringSliceVarP(&s.properties, "property", "p", nil, "judge only this property, by code or name; it need not be promised")
 	f.Uint64Var(&s.seed, "seed", 0, "seed of the random choices (default $UPON_SEED, or 1)")
-	f.IntVarP(&s.processes, "processes", "n", 0, "number of processes, up to 100 (default "+processes+")")
+	f.IntVarP(&s.processes, "processes", "n", 0, fmt.Sprintf("number of processes, up to %d (default %s)", most, processes))
 	f.IntVarP(&s.crashes, "crashes", "f", 0, "most processes that may crash (default: as the model allows)")
 	f.StringVar(&s.model, "model", "", "system model (default: the algorithm's own)")
 	f.StringVar(&s.links, "links", "", "kind of links: "+text.List(sim.LinkNames(), "or"))
@@ -108,6 +108,9 @@ func repeat(cmd *cobra.Command, stack *scenario.Stack, seed uint64) string {
 			words = append(words, "--"+f.Name, f.Value.String())
 		}
 	})
+	if cmd.Flags().Lookup("seed").Hidden { // a search has no use for one
+		return strings.Join(words, " ")
+	}
 	return fmt.Sprintf("%s --seed %d", strings.Join(words, " "), seed)
 }
 

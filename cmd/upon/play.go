@@ -109,7 +109,7 @@ func (a *app) runCommand() *cobra.Command {
 		Long:    "Run makes one random run of an algorithm, draws it, and judges each property on it.\nEach seed gives another run.",
 		Example: "  upon run eager-rb\n  upon run lazy-rb -n 4 --seed 7 --layers",
 	}
-	s.addTo(cmd, fmt.Sprint(usual))
+	s.addTo(cmd, scenario.MaxProcesses, fmt.Sprint(usual))
 	steps := addAllSteps(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		stack, options, err := s.resolve(cmd, args)

@@ -46,6 +46,7 @@ var base = spec.Spec[module]{
 		Subscribe: func(c module, tell func(upon.ID, any)) { c.OnDecide(func(v string) { tell(0, v) }) },
 	}},
 	Workload:  workload,
+	Small:     small,
 	Recovered: func(r *rand.Rand, at upon.ID) []spec.Call { return []spec.Call{propose(at, r.IntN(100))} },
 	Related:   []spec.Property{uniformAgreement, recovery},
 	Deep:      true,
@@ -66,6 +67,16 @@ func workload(r *rand.Rand, n int) []spec.Call {
 		calls[i] = propose(upon.ID(at), values[i])
 	}
 	return calls
+}
+
+// small has the first two propose the same value; and then each its own, the second the zero value.
+func small(n int) [][]spec.Call {
+	var alike, distinct []spec.Call
+	for at := range upon.ID(n) {
+		alike, distinct = append(alike, propose(at, max(at.Rank(), 2))), append(distinct, propose(at, at.Rank()))
+	}
+	distinct[min(1, n-1)].Args[0] = ""
+	return [][]spec.Call{alike, distinct}
 }
 
 func propose(at upon.ID, value int) spec.Call {

@@ -9,30 +9,30 @@ import (
 
 var (
 	termination = spec.Property{
-		Code: "C1", Name: "termination", Liveness: true,
+		Code: "C1", Name: "termination", Unordered: true, Liveness: true,
 		Statement: "If every correct process proposes, every correct process eventually decides.",
 		Judge:     func(h *spec.History) *spec.Violation { return undecided(h, false) },
 	}
 	validity = spec.Property{
-		Code: "C2", Name: "validity", Judge: invented,
+		Code: "C2", Name: "validity", Unordered: true, Judge: invented,
 		Statement: "If a process decides a value, some process has proposed it before.",
 	}
 	integrity = spec.Property{
-		Code: "C3", Name: "integrity", Judge: twice,
+		Code: "C3", Name: "integrity", Unordered: true, Judge: twice,
 		Statement: "No process decides twice, unless it has crashed in between.",
 	}
 	agreement = spec.Property{
-		Code: "C4", Name: "agreement",
+		Code: "C4", Name: "agreement", Unordered: true,
 		Statement: "No two correct processes decide differently.",
 		Judge:     func(h *spec.History) *spec.Violation { return dissent(h, false) },
 	}
 	uniformAgreement = spec.Property{
-		Code: "UC4", Name: "uniform-agreement",
+		Code: "UC4", Name: "uniform-agreement", Unordered: true,
 		Statement: "No two decisions differ, even if a process that made one has crashed.",
 		Judge:     func(h *spec.History) *spec.Violation { return dissent(h, true) },
 	}
 	recovery = spec.Property{
-		Code: "C5", Name: "recovery", Liveness: true,
+		Code: "C5", Name: "recovery", Unordered: true, Liveness: true,
 		Statement: "If every process that stays up proposes, one that has recovered eventually decides after its last recovery.",
 		Judge:     func(h *spec.History) *spec.Violation { return undecided(h, true) },
 	}

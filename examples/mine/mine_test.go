@@ -17,3 +17,10 @@ func TestMine(t *testing.T) {
 			return New(p, broadcast.NewBestEffort(p, net), oracle.Perfect(p))
 		})
 }
+
+func TestMineExhaustively(t *testing.T) {
+	check.Exhaustive(t, broadcasttest.Reliable, sim.FailStop,
+		func(p *upon.Process, net upon.Network) broadcast.Broadcaster {
+			return New(p, broadcast.NewBestEffort(p, net), oracle.Perfect(p))
+		})
+}

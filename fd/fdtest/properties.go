@@ -10,43 +10,43 @@ import (
 
 var (
 	strongCompleteness = spec.Property{
-		Code: "SC", Name: "strong-completeness", Liveness: true,
+		Code: "SC", Name: "strong-completeness", Unordered: true, Liveness: true,
 		Statement: "Every process that crashes is in the end suspected for good by every correct process.",
 		Judge:     func(h *spec.History) *spec.Violation { return incomplete(h, true) },
 	}
 	weakCompleteness = spec.Property{
-		Code: "WC", Name: "weak-completeness", Liveness: true,
+		Code: "WC", Name: "weak-completeness", Unordered: true, Liveness: true,
 		Statement: "Every process that crashes is in the end suspected for good by some correct process.",
 		Judge:     func(h *spec.History) *spec.Violation { return incomplete(h, false) },
 	}
 	strongAccuracy = spec.Property{
-		Code: "SA", Name: "strong-accuracy", Judge: falseSuspicion,
+		Code: "SA", Name: "strong-accuracy", Unordered: true, Judge: falseSuspicion,
 		Statement: "No process is suspected, or announced as crashed, before it has crashed.",
 	}
 	weakAccuracy = spec.Property{
-		Code: "WA", Name: "weak-accuracy", Judge: nobodySpared,
+		Code: "WA", Name: "weak-accuracy", Unordered: true, Judge: nobodySpared,
 		Statement: "Some correct process is never suspected.",
 	}
 	eventualStrongAccuracy = spec.Property{
-		Code: "ESA", Name: "eventual-strong-accuracy", Liveness: true,
+		Code: "ESA", Name: "eventual-strong-accuracy", Unordered: true, Liveness: true,
 		Statement: "In the end, no correct process is suspected by any correct process.",
 		Judge:     func(h *spec.History) *spec.Violation { return lastingMistake(h, true) },
 	}
 	eventualWeakAccuracy = spec.Property{
-		Code: "EWA", Name: "eventual-weak-accuracy", Liveness: true,
+		Code: "EWA", Name: "eventual-weak-accuracy", Unordered: true, Liveness: true,
 		Statement: "In the end, some correct process is suspected by no correct process.",
 		Judge:     func(h *spec.History) *spec.Violation { return lastingMistake(h, false) },
 	}
 	noRepetition = spec.Property{
-		Name: "no-repetition", Judge: repetition,
+		Name: "no-repetition", Unordered: true, Judge: repetition,
 		Statement: "A detector announces only changes: a crash once, and suspicions and restorations in turn.",
 	}
 	leaderAccuracy = spec.Property{
-		Code: "ELD1", Name: "eventual-accuracy", Liveness: true, Judge: faultyLeader,
+		Code: "ELD1", Name: "eventual-accuracy", Unordered: true, Liveness: true, Judge: faultyLeader,
 		Statement: "In the end, every correct process trusts a correct process.",
 	}
 	leaderAgreement = spec.Property{
-		Code: "ELD2", Name: "eventual-agreement", Liveness: true, Judge: rivalLeaders,
+		Code: "ELD2", Name: "eventual-agreement", Unordered: true, Liveness: true, Judge: rivalLeaders,
 		Statement: "In the end, all correct processes trust the same process.",
 	}
 )

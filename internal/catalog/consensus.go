@@ -43,7 +43,7 @@ func agreements() []Entry {
 		algorithm: agree(consensustest.Uniform, benOr[string], benOr[order.Batch]),
 	}, {
 		Name: "paxos", Summary: "a majority promises, then votes; with roles, its parts work apart",
-		Uses:     []Use{wire("fair-loss links"), simulated("the eventual leader detector", oracle.Omega)},
+		Uses:     []Use{wire("fair-loss links"), simulated("the eventual leader detector", leaderUnlessApart)},
 		Settings: []Setting{timeSetting("timeout", 100*time.Millisecond, time.Microsecond)},
 		Model:    sim.FailRecovery, Cost: "5n messages and 5 delays for a ballot",
 		roles:     &scenario.Roles{Needed: []string{"proposer", "acceptor"}, Optional: []string{"coordinator", "learner"}},
@@ -80,6 +80,14 @@ func firstWins[V any](k kit) consensus.Instance[V] { return order.NewFirstWins[V
 
 func ledPaxos[V any](k kit) consensus.Instance[V] {
 	return paxos.New[V](k.p, k.links(0), k.below[1].(fd.Leader), k.time(0))
+}
+
+// leaderUnlessApart spares Paxos with roles an Ω, to which it would not listen.
+func leaderUnlessApart(p *upon.Process) fd.Leader {
+	if sim.HasRoles(p) {
+		return fd.NewTrust(p.Mount("omega", nil))
+	}
+	return oracle.Omega(p)
 }
 
 // paxosByRoles has the coordinators run the ballots if there are any, and else the proposers.

@@ -43,6 +43,7 @@ var links = spec.Spec[upon.Network]{
 	}},
 	Indications: []spec.Indication[upon.Network]{spec.Delivers[upon.Network]()},
 	Workload:    Messages.Workload,
+	Small:       Messages.Small,
 	Related:     []spec.Property{pl1, pl2, noCreation, fifo},
 }
 
@@ -108,7 +109,7 @@ var (
 
 // liveness makes a property that is judged message by message.
 func liveness(code, name, statement string, judge func(*spec.History, *spec.Message) *spec.Violation) spec.Property {
-	return spec.Property{Code: code, Name: name, Statement: statement, Liveness: true, Judge: func(h *spec.History) *spec.Violation {
+	return spec.Property{Code: code, Name: name, Unordered: true, Statement: statement, Liveness: true, Judge: func(h *spec.History) *spec.Violation {
 		messages := Messages.Of(h)
 		for i := range messages {
 			if m := &messages[i]; m.Sent > 0 {

@@ -45,12 +45,12 @@ var (
 	causal = broadcasttest.Messages.Causal("CB",
 		"A process delivers a message only after all the messages that causally precede it.")
 	total = spec.Property{
-		Code: "TO", Name: "total-order",
+		Code: "TO", Name: "total-order", Unordered: true,
 		Statement: "If two correct processes both deliver two messages, they deliver them in the same order.",
 		Judge:     func(h *spec.History) *spec.Violation { return disorder(h, false) },
 	}
 	uniformTotal = spec.Property{
-		Code: "UTO", Name: "uniform-total-order",
+		Code: "UTO", Name: "uniform-total-order", Unordered: true,
 		Statement: "If any two processes, correct or not, both deliver two messages, they deliver them in the same order.",
 		Judge:     func(h *spec.History) *spec.Violation { return disorder(h, true) },
 	}

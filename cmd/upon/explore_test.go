@@ -1,0 +1,66 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestExploreCoversEveryCrashOfLazyBroadcast(t *testing.T) {
+	r := invoke("", "explore lazy-rb -n 3 -f 2 --json")
+	require.Equal(t, exitHolds, r.exit, r.errOut)
+	report := decode[checked](t, r)
+	assert.Greater(t, *report.States, 1000)
+	require.Len(t, report.Bounds, 5)
+	for _, b := range report.Bounds {
+		assert.True(t, b.Whole)
+		assert.Equal(t, []string{"crashes"}, b.Faults)
+	}
+}
+
+func TestWhatExploreFindsReplaysAndRepeats(t *testing.T) {
+	for _, line := range []string{
+		"explore lazy-rb -n 3 -f 2 --property uniform-agreement",
+		"explore heartbeat-fd delay=5ms -p PFD2",
+		"explore paxos --roles Proposer=2,acceptor=3 --symmetric acceptor --depth 1 --allow amnesia --without timeouts,duplicates -p UC4",
+	} {
+		found := invoke("", line+" --json")
+		require.Equal(t, exitViolated, found.exit, found.errOut)
+		assert.Equal(t, exitHolds, invoke(*decode[checked](t, found).Counterexample, "play -").exit, line)
+
+		first := invoke("", line)
+		_, command, _ := strings.Cut(first.out, "    upon ")
+		command, _, _ = strings.Cut(command, "\n")
+		assert.Equal(t, first, invoke("", command))
+	}
+}
+
+func TestExploreIsInconclusiveAtALimit(t *testing.T) {
+	for flag, why := range map[string]string{"--states 2000": "2000 states", "--memory 1": "1 MB", "--timeout 1ns": "its time was up"} {
+		r := invoke("", "explore paxos --roles proposer=4,acceptor=3 --depth 0 --json "+flag)
+		assert.Equal(t, exitInconclusive, r.exit)
+		assert.Contains(t, decode[checked](t, r).Stopped, why)
+	}
+}
+
+func TestExploreRefusesWhatMakesNoSense(t *testing.T) {
+	for line, cause := range map[string]string{
+		"beb -n 17":                                "at most 16 processes",
+		"beb --without crash":                      "Did you mean crashes?",
+		"beb --timeout -1s":                        "above zero",
+		"beb --roles proposer=1":                   "has no roles",
+		"paxos --roles proposer=2":                 "nobody has the role acceptor",
+		"paxos --roles aceptor=3":                  "Did you mean acceptor?",
+		"paxos --roles acceptor":                   "with its number",
+		"paxos --roles proposer=2,acceptor=3 -n 5": "Leave out --processes",
+		"paxos --roles proposer=2,acceptor=3 --symmetric learner":  "not among --roles",
+		"paxos --roles proposer=2,acceptor=6 --symmetric acceptor": "five of them",
+		"paxos --roles proposer=2,acceptor=3 --symmetric proposer": "interchangeable are not",
+	} {
+		r := invoke("", "explore "+line)
+		assert.Equal(t, exitUsage, r.exit, line)
+		assert.Contains(t, r.errOut, cause, line)
+	}
+}
