@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -10,7 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -22,8 +22,10 @@ import (
 )
 
 const (
-	faultFormat = "%-64s %7s %7v %6v %6v  %s"
-	rightFormat = "%-64s %7s  %v"
+	nameFormat   = "%-64s"
+	searchFormat = " %-22s %6v %5v"
+	faultFormat  = " %7s %7v %6v %6v  %s"
+	rightFormat  = " %7s  %v"
 )
 
 // outcome is what one seed found.
@@ -33,37 +35,66 @@ type outcome struct {
 	Lines     int // of the counterexample, without set-up and expectation
 	Replays   bool
 	Spare     int // a line of it that can be deleted, or 0
+	Took      time.Duration
 }
 
-func probe(algorithm, asks string, seeds int, scenarios []string) ([]outcome, error) {
-	for _, file := range scenarios {
+// task is what a probe is to do, with the fault built in.
+type task struct {
+	Fault  planted.Fault
+	Seeds  int
+	Search bool
+}
+
+// outcomes are those of each seed, and that of the exhaustive search if there was one.
+type outcomes struct {
+	Seeds  []outcome
+	Search *outcome
+}
+
+func probe(t task) (all outcomes, err error) {
+	for _, file := range t.Fault.Scenarios {
 		source, err := os.ReadFile(file)
 		if err = cmp.Or(err, play(file, string(source), catalog.Stack)); err != nil {
-			return nil, err
+			return all, err
 		}
 	}
-	stack, err := stackOf(algorithm)
+	stack, err := stackOf(t.Fault.Algorithm)
 	if err != nil {
-		return nil, err
+		return all, err
 	}
-	var outcomes []outcome
-	for seed := range uint64(max(seeds, 0)) {
-		report, err := check.Sample(stack, check.Seed(seed+1), check.FailFast(), check.Properties(strings.Fields(asks)...))
+	options := []check.Option{check.FailFast(), check.Properties(strings.Fields(t.Fault.Asks)...)}
+	for seed := range uint64(max(t.Seeds, 0)) {
+		report, err := check.Sample(stack, append(options, check.Seed(seed+1))...)
 		if err != nil {
-			return nil, err
+			return all, err
 		}
-		o := outcome{Schedules: report.Schedules}
-		for _, c := range report.Counterexamples() {
-			_, moves, _ := strings.Cut(c.Scenario, "\n\n")
-			if o.Lines, o.Replays = strings.Count(moves, "\n")-1, c.Replays; c.Breach != nil {
-				o.By = strings.ReplaceAll(string(c.Breach.Kind), " ", "-")
-			} else {
-				o.By, o.Spare = c.Property.Code, spareLine(c.Scenario, stack)
-			}
-		}
-		outcomes = append(outcomes, o)
+		all.Seeds = append(all.Seeds, outcomeOf(report))
 	}
-	return outcomes, nil
+	if t.Search && t.Fault.Search.Beyond == "" {
+		all.Search, err = search(stack, t.Fault.Search, options)
+	}
+	return all, err
+}
+
+func outcomeOf(report *check.Report) outcome {
+	o := outcome{Schedules: report.Schedules}
+	for _, c := range report.Counterexamples() {
+		_, moves, _ := strings.Cut(c.Scenario, "\n\n")
+		if o.Lines, o.Replays = strings.Count(moves, "\n")-1, c.Replays; c.Breach != nil {
+			o.By = strings.ReplaceAll(string(c.Breach.Kind), " ", "-")
+		} else {
+			o.By, o.Spare = c.Property.Code, spareLine(c.Scenario, report.Stack)
+		}
+	}
+	return o
+}
+
+// flaw says what is wrong with how a fault was caught.
+func (o outcome) flaw(f planted.Fault, by string) error {
+	if slices.Contains(f.Breaks, o.By) && o.Replays && o.Spare == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s: %s gave %+v, and should replay a violation of one of %v, with no line to spare", f.ID(), by, o, f.Breaks)
 }
 
 func stackOf(name string) (*scenario.Stack, error) {
@@ -100,35 +131,40 @@ func spareLine(source string, stack *scenario.Stack) int {
 }
 
 // probeWith builds this command with a fault in, and runs it as a probe.
-func probeWith(f planted.Fault, seeds int) (outcomes []outcome, err error) {
+func probeWith(t task) (all outcomes, err error) {
+	f := t.Fault
 	found, err := output(exec.Command("go", "list", "-m", "-f", "{{.Dir}}"))
 	if err != nil {
-		return nil, err
+		return all, err
 	}
 	root := strings.TrimSpace(string(found))
 	source, err := f.Apply(root)
 	if err != nil {
-		return nil, err
+		return all, err
 	}
 	dir, err := os.MkdirTemp("", "upon-planted-")
 	if err != nil {
-		return nil, err
+		return all, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	faulty, overlay, binary := filepath.Join(dir, "faulty.go"), filepath.Join(dir, "overlay.json"), filepath.Join(dir, "probe.exe")
 	replace, err := json.Marshal(map[string]map[string]string{"Replace": {filepath.Join(root, f.File): faulty}})
 	if err = errors.Join(err, os.WriteFile(faulty, []byte(source), 0o600), os.WriteFile(overlay, replace, 0o600)); err != nil {
-		return nil, err
+		return all, err
 	}
 	if _, err = output(exec.Command("go", "-C", root, "build", "-overlay", overlay, "-ldflags=-s -w", "-o", binary, "./internal/measure")); err != nil {
-		return nil, err
+		return all, err
 	}
-	cmd := exec.Command(binary, append([]string{"-probe", f.Algorithm, "-asks", f.Asks, "-seeds", strconv.Itoa(seeds)}, f.Scenarios...)...)
-	cmd.Dir = root
+	order, err := json.Marshal(t)
+	if err != nil {
+		return all, err
+	}
+	cmd := exec.Command(binary, "-probe")
+	cmd.Dir, cmd.Stdin = root, bytes.NewReader(order)
 	if found, err = output(cmd); err != nil {
-		return nil, err
+		return all, err
 	}
-	return outcomes, json.Unmarshal(found, &outcomes)
+	return all, json.Unmarshal(found, &all)
 }
 
 func output(cmd *exec.Cmd) ([]byte, error) {
@@ -139,24 +175,35 @@ func output(cmd *exec.Cmd) ([]byte, error) {
 	return out, err
 }
 
-// hunt demands that 99 seeds in 100 catch a fault, by a property that it does break,
-// and with a counterexample that replays and has no line to spare.
-func hunt(f planted.Fault, seeds int) row {
-	outcomes, err := probeWith(f, seeds)
+// hunt builds a fault in, and has it looked for in both ways.
+func hunt(t task) row {
+	found, err := probeWith(t)
 	if err != nil {
-		return row{f.ID(), err}
+		return row{t.Fault.ID(), err}
 	}
-	by, caught, longest := map[string]int{}, 0, 0
+	r := row{text: fmt.Sprintf(nameFormat, t.Fault.ID())}
+	if t.Search {
+		r = r.and(searched(t.Fault, found.Search))
+	}
+	if t.Seeds > 0 {
+		r = r.and(sampled(t.Fault, found.Seeds))
+	}
+	return r
+}
+
+// sampled demands that 99 seeds in 100 catch a fault, by a property that it does break,
+// and with a counterexample that replays and has no line to spare.
+func sampled(f planted.Fault, outcomes []outcome) row {
+	by, caught, longest, seeds := map[string]int{}, 0, 0, len(outcomes)
 	var schedules []int
+	var err error
 	for i, o := range outcomes {
 		if schedules = append(schedules, o.Schedules); o.By == "" {
 			continue
 		}
 		by[o.By]++
 		caught, longest = caught+1, max(longest, o.Lines)
-		if !slices.Contains(f.Breaks, o.By) || !o.Replays || o.Spare > 0 {
-			err = fmt.Errorf("%s: seed %d gave %+v, and should replay a violation of one of %v, with no line to spare", f.ID(), i+1, o, f.Breaks)
-		}
+		err = cmp.Or(o.flaw(f, fmt.Sprint("seed ", i+1)), err)
 	}
 	if 100*caught < 99*seeds && !f.Rare {
 		err = fmt.Errorf("%s is caught on only %d of %d seeds", f.ID(), caught, seeds)
@@ -166,7 +213,7 @@ func hunt(f planted.Fault, seeds int) row {
 		catchers = append(catchers, fmt.Sprintf("%s (%d)", name, by[name]))
 	}
 	slices.Sort(schedules)
-	return row{fmt.Sprintf(faultFormat, f.ID(), fmt.Sprintf("%d/%d", caught, seeds),
+	return row{fmt.Sprintf(faultFormat, fmt.Sprintf("%d/%d", caught, seeds),
 		schedules[seeds/2], schedules[seeds-1], longest, strings.Join(catchers, ", ")), err}
 }
 
@@ -174,7 +221,7 @@ func hunt(f planted.Fault, seeds int) row {
 func acquit(s right.Solution, seeds int, options ...check.Option) row {
 	stack, err := s.Bind()
 	if err != nil {
-		return row{s.Name, err}
+		return row{err: err}
 	}
 	passed, start := 0, time.Now()
 	for seed := range uint64(max(seeds, 0)) {
@@ -188,5 +235,5 @@ func acquit(s right.Solution, seeds int, options ...check.Option) row {
 		}
 	}
 	each := (time.Since(start) / time.Duration(seeds)).Round(10 * time.Millisecond)
-	return row{fmt.Sprintf(rightFormat, s.Name, fmt.Sprintf("%d/%d", passed, seeds), each), err}
+	return row{fmt.Sprintf(rightFormat, fmt.Sprintf("%d/%d", passed, seeds), each), err}
 }

@@ -1,7 +1,9 @@
 // Command measure measures the checker, with its default settings and over many
-// seeds: it must catch every planted fault, and pass every right solution.
+// seeds: it must catch every planted fault, and pass every right solution. So must an
+// exhaustive search, for each fault that fits its bounds. The median and the worst are
+// numbers of schedules.
 //
-//	go run ./internal/measure [-seeds 100] [-right-seeds 10] [-only lazy-rb]
+//	go run ./internal/measure [-seeds 100] [-right-seeds 10] [-search=false] [-only lazy-rb]
 //
 // For each fault it builds itself again with that fault in, and runs the result as
 // a probe. It exits 1 if the checker falls short.
@@ -10,6 +12,7 @@ package main
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -25,22 +28,31 @@ func main() {
 	seeds := flag.Int("seeds", 100, "seeds for each planted fault")
 	rightSeeds := flag.Int("right-seeds", 10, "seeds for each right solution")
 	only := flag.String("only", "", "measure only the names that match this regular expression")
-	probed := flag.String("probe", "", "play the files named, check this algorithm as it was built, and write the outcomes as JSON")
-	asks := flag.String("asks", "", "the property that a probe judges, if not those promised")
+	exhaustive := flag.Bool("search", true, "also try each with an exhaustive search")
+	probed := flag.Bool("probe", false, "read a task as JSON, check the algorithm as it was built, and write the outcomes")
 	flag.Parse()
 	var err error
-	if *probed != "" {
-		var outcomes []outcome
-		if outcomes, err = probe(*probed, *asks, *seeds, flag.Args()); err == nil {
-			err = json.NewEncoder(os.Stdout).Encode(outcomes)
-		}
+	if *probed {
+		err = serve()
 	} else {
-		err = measure(os.Stdout, *only, *seeds, *rightSeeds)
+		err = measure(os.Stdout, *only, *seeds, *rightSeeds, *exhaustive)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+}
+
+func serve() error {
+	var t task
+	if err := json.NewDecoder(os.Stdin).Decode(&t); err != nil {
+		return err
+	}
+	found, err := probe(t)
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(os.Stdout).Encode(found)
 }
 
 // row is one line of the table, and what is wrong if anything is.
@@ -49,29 +61,49 @@ type row struct {
 	err  error
 }
 
-func measure(out io.Writer, pattern string, seeds, rightSeeds int) error {
+func (r row) and(more row) row { return row{r.text + more.text, errors.Join(r.err, more.err)} }
+
+func measure(out io.Writer, pattern string, seeds, rightSeeds int, exhaustive bool) error {
 	only, err := regexp.Compile(pattern)
 	if err != nil {
 		return err
 	}
 	var faults, solutions []func() row
 	for _, f := range planted.All() {
-		if only.MatchString(f.ID()) && seeds > 0 {
-			faults = append(faults, func() row { return hunt(f, seeds) })
+		if only.MatchString(f.ID()) && (seeds > 0 || exhaustive) {
+			faults = append(faults, func() row { return hunt(task{f, seeds, exhaustive}) })
 		}
 	}
 	for _, s := range right.All() {
-		if only.MatchString(s.Name) && rightSeeds > 0 {
-			solutions = append(solutions, func() row { return acquit(s, rightSeeds) })
+		if only.MatchString(s.Name) && (rightSeeds > 0 || exhaustive) {
+			solutions = append(solutions, func() row {
+				r := row{text: fmt.Sprintf(nameFormat, s.Name)}
+				if exhaustive {
+					r = r.and(vindicate(s))
+				}
+				if rightSeeds > 0 {
+					r = r.and(acquit(s, rightSeeds))
+				}
+				return r
+			})
 		}
 	}
 	if len(faults)+len(solutions) == 0 {
 		return fmt.Errorf("there is nothing to measure whose name matches %q", pattern)
 	}
-	header := fmt.Sprintf(faultFormat, "planted fault", "caught", "median", "worst", "lines", "by")
+	header := func(name string, sampled bool, columns string) string {
+		line := fmt.Sprintf(nameFormat, name)
+		if exhaustive {
+			line += fmt.Sprintf(searchFormat, "exhaustive", "time", "lines")
+		}
+		if sampled {
+			line += columns
+		}
+		return line
+	}
 	return cmp.Or(
-		table(out, fmt.Sprintf("%72s%s\n%s", "", "   schedules", header), faults),
-		table(out, "\n"+fmt.Sprintf(rightFormat, "right solution", "passed", "time of one check"), solutions))
+		table(out, header("planted fault", seeds > 0, fmt.Sprintf(faultFormat, "caught", "median", "worst", "lines", "by")), faults),
+		table(out, "\n"+header("right solution", rightSeeds > 0, fmt.Sprintf(rightFormat, "passed", "time of one check")), solutions))
 }
 
 // table works on every core, and prints in order.

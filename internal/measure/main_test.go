@@ -27,13 +27,15 @@ func TestEveryAlgorithmHasFaultsThatStillApply(t *testing.T) {
 
 func TestAPlantedFaultIsCaught(t *testing.T) {
 	var out strings.Builder
-	require.NoError(t, measure(&out, "lazy-rb/ignores-an-early-notice", 5, 0))
-	assert.Contains(t, out.String(), "RB4 (5)")
+	require.NoError(t, measure(&out, "lazy-rb/ignores-an-early-notice", 5, 0, true))
+	assert.Regexp(t, `notice +RB4 .* RB4 \(5\)`, out.String())
 }
 
 func TestAnEditThatBreaksNothingFailsTheMeasure(t *testing.T) {
 	harmless := planted.Fault{Algorithm: "beb", File: "broadcast/besteffort.go", Edits: []string{"a loop of sends", "a loop"}}
-	require.ErrorContains(t, hunt(harmless, 1).err, "caught on only 0 of 1")
+	err := hunt(task{harmless, 1, true}).err
+	require.ErrorContains(t, err, "caught on only 0 of 1")
+	require.ErrorContains(t, err, "is missed by an exhaustive search")
 }
 
 func TestRightSolutionsPass(t *testing.T) {

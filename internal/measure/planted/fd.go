@@ -13,9 +13,9 @@ func detectors() []Fault {
 		ping("waits-for-one-way", "PFD2", "m.Every(2*delay,", "m.Every(delay,"),
 		ping("starts-with-nobody-alive", "PFD2", "alive: upon.GroupOf(p.All()...)", "alive: upon.GroupOf(p.Self())"),
 
-		adaptive("never-learns", "EPFD2", "d.timeout += d.step", "_ = d.step"),
-		in("adaptive-fd timeout=1s", "fd/adaptive.go")("never-learns", "EPFD2", "d.timeout += d.step", "_ = d.step"),
-		adaptive("learns-up-to-a-ceiling", "EPFD2", "d.timeout += d.step", "d.timeout = min(d.timeout+d.step, 500*time.Millisecond)"),
+		adaptive("never-learns", "EPFD2", "d.timeout += d.step", "_ = d.step").beyond(slowLinks),
+		in("adaptive-fd timeout=1s", "fd/adaptive.go")("never-learns", "EPFD2", "d.timeout += d.step", "_ = d.step").beyond(slowLinks),
+		adaptive("learns-up-to-a-ceiling", "EPFD2", "d.timeout += d.step", "d.timeout = min(d.timeout+d.step, 500*time.Millisecond)").beyond(slowLinks),
 		adaptive("never-restores", "EPFD2", "d.suspected.Remove(q) {", "d.suspected.Has(q) {"),
 		adaptive("never-empties-alive", "EPFD1", emptied, ""),
 

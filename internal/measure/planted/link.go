@@ -1,14 +1,21 @@
 package planted
 
+import (
+	"github.com/upon/upon/check"
+	"github.com/upon/upon/check/spec"
+)
+
 func links() []Fault {
 	stubborn, perfect := in("stubborn-link", "link/stubborn.go"), in("perfect-link", "link/perfect.go")
 	acked, fifo := in("acked-link", "link/acked.go"), in("fifo-link", "link/fifo.go")
 	const firstCopy = "pl.delivered.Add(upon.MessageID{Origin: p, Seq: d.Seq})"
+	sends := []spec.Call{{Verb: "sends", Args: []string{"m"}}}
 	return []Fault{
 		stubborn("does-not-restart-its-timer", "SL1", "m.Every(", "m.After("),
 		stubborn("resends-only-the-latest", "SL1", "range sl.sent {", "range sl.sent[max(0, len(sl.sent)-1):] {"),
 		stubborn("tires-after-fifty-periods", "SL1", "sent []posted", "sent []posted; periods int",
-			"for _, s := range sl.sent {", "if sl.periods++; sl.periods > 50 { return }; for _, s := range sl.sent {"),
+			"for _, s := range sl.sent {", "if sl.periods++; sl.periods > 50 { return }; for _, s := range sl.sent {").
+			within(Search{Processes: 1, Depth: 52, Sends: 60, Only: check.Timeouts, Requests: sends}),
 
 		perfect("knows-a-message-by-its-payload", "PL1", "delivered upon.Seen", "delivered upon.Set[[2]any]", firstCopy, "pl.delivered.Add([2]any{p, d.Body})"),
 		perfect("ignores-the-sender", "PL1", firstCopy, "pl.delivered.Add(upon.MessageID{Seq: d.Seq})"),
@@ -16,7 +23,8 @@ func links() []Fault {
 		acked("resends-only-once", "PL1", "pl.module.Every(", "pl.module.After("),
 		acked("gives-up-after-ten-doublings", "PL1", "pl.fl.Send(t.to, pl.unacked[t].m) ",
 			"o := pl.unacked[t]; if o.tries++; o.tries > 10 { o.timer.Stop(); return }; o.timer.Reset(pl.timeout << o.tries); pl.unacked[t] = o; pl.fl.Send(t.to, o.m) ",
-			"timer *upon.Timer", "timer *upon.Timer; tries int", "pl.onTimeout(t) })}", "pl.onTimeout(t) }), 0}"),
+			"timer *upon.Timer", "timer *upon.Timer; tries int", "pl.onTimeout(t) })}", "pl.onTimeout(t) }), 0}").
+			within(Search{Processes: 1, Depth: 22, Sends: 30, Only: check.Timeouts | check.Losses, Requests: sends}),
 		acked("takes-an-ack-for-all-before", "PL1", "t := ticket{p, a.Seq}", "t := ticket{p, a.Seq}; pl.unacked[ticket{p, a.Seq - 1}].timer.Stop()"),
 		acked("delivers-every-copy", "PL2", firstCopy, "true"),
 

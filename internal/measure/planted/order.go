@@ -1,5 +1,7 @@
 package planted
 
+import "github.com/upon/upon/check/spec"
+
 func orders() []Fault {
 	fifo, causal, pairs := in("fifo", "order/fifo.go"), in("causal", "order/causal.go"), in("causal-link", "order/causallink.go")
 	lamport, abcast, sequencer := in("lamport-to", "order/lamport.go"), in("abcast", "order/abcast.go"), in("sequencer", "order/sequencer.go")
@@ -10,7 +12,8 @@ func orders() []Fault {
 
 		causal("is-only-fifo", "CB", "ok && d.Past.LessEq(crb.vc)", "ok && true"),
 		causal("waits-for-an-equal-vector", "RB4", "d.Past.LessEq(crb.vc)", "d.Past.Order(crb.vc) == clock.Equal"),
-		causal("looks-round-only-once", "RB4", "again = crb.tryDeliver(q) || again", "for crb.tryDeliver(q) {}"),
+		causal("looks-round-only-once", "RB4", "again = crb.tryDeliver(q) || again", "for crb.tryDeliver(q) {}").
+			within(Search{Processes: 3, Requests: []spec.Call{broadcast(2, "a"), broadcast(1, "b"), broadcast(1, "c")}}),
 		causal("counts-after-the-application-has-answered", "CB",
 			"crb.vc = crb.vc.Tick(s)", "crb.before, crb.vc = crb.vc, crb.vc.Tick(s)",
 			"vc      clock.Vector", "before, vc clock.Vector",

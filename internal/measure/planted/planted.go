@@ -9,6 +9,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/upon/upon"
+	"github.com/upon/upon/check"
+	"github.com/upon/upon/check/spec"
 )
 
 // Fault is one planted fault.
@@ -21,7 +25,26 @@ type Fault struct {
 	Scenarios []string // files that hold with the fault in, from the root of the module
 	Asks      string   // a property to judge in the place of those promised
 	Rare      bool     // a default check is known to miss it often
+	Search    Search
 }
+
+// Search says what an exhaustive search needs to find a fault. The zero Search is the default one.
+type Search struct {
+	// Beyond, if not empty, is why the fault fits no bounds that a search could cover.
+	Beyond string
+
+	Processes, Depth, Sends int
+	Only                    check.Faults // the kinds of fault to have
+	Roles                   string       // as the command takes them; acceptors are interchangeable
+	Requests                []spec.Call
+}
+
+func (f Fault) within(s Search) Fault {
+	f.Search = s
+	return f
+}
+
+func (f Fault) beyond(why string) Fault { return f.within(Search{Beyond: why}) }
 
 func (f Fault) unpromised() Fault {
 	f.Asks = f.Breaks[0]
@@ -31,6 +54,20 @@ func (f Fault) unpromised() Fault {
 func (f Fault) rare() Fault {
 	f.Rare = true
 	return f
+}
+
+// slowLinks is for a timeout that is too short, which shows only if messages are never prompt.
+const slowLinks = "links that stay slow"
+
+func broadcast(at upon.ID, payload string) spec.Call {
+	return spec.Call{At: at, Verb: "broadcasts", Args: []string{payload}}
+}
+
+func burst(messages int) (calls []spec.Call) {
+	for i := range messages {
+		calls = append(calls, broadcast(0, fmt.Sprint("m", i+1)))
+	}
+	return calls
 }
 
 // ID is "lazy-rb/never-relays".

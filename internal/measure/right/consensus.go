@@ -71,8 +71,10 @@ func flooding(p *upon.Process, net upon.Network) consensus.Consensus[string] {
 	oracle.Perfect(p).OnCrash(func(q upon.ID) { dead.Add(q) })
 	upon.Deliver(net, func(q upon.ID, b ballot) { heard.Put(b.Round, q, b.Value) })
 	c.When(func() bool { return heard.Senders(round).Union(dead).Len() == p.N() }, func() {
-		for _, v := range heard.Of(round) {
-			largest = max(largest, v)
+		for q, v := range heard.Of(round) {
+			if !dead.Has(q) { // its earlier message may have been lost to all, and this would be news too late
+				largest = max(largest, v)
+			}
 		}
 		next()
 	})
