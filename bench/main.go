@@ -1,6 +1,6 @@
 // Command bench runs upon and its peers in turn on the same work, and prints medians.
 //
-//	go -C bench run . sim|algorithms|consensus [--json] [--rounds 5] [--only eager] [--cpuprofile FILE]
+//	go -C bench run . sim|algorithms|consensus|explore [--json] [--rounds 5] [--only eager] [--cpuprofile FILE]
 //
 // It is a module of its own, so that no peer is a dependency of the library.
 package main
@@ -30,6 +30,25 @@ type match struct {
 	ours, theirs     func(t *testing.T) int
 }
 
+// figure is what one round has measured.
+type figure struct {
+	unit         string
+	ours, theirs float64
+	cost         bool // less is better
+}
+
+// contest is a match that takes its own measurements, of any number of figures.
+type contest struct {
+	name, peer string
+	round      func(t *testing.T) []figure
+}
+
+func (m match) contest() contest {
+	return contest{m.name, m.peer, func(t *testing.T) []figure {
+		return []figure{{unit: m.unit, ours: rate(t, m.ours), theirs: rate(t, m.theirs)}}
+	}}
+}
+
 var suites = map[string]func() []match{"sim": simMatches, "algorithms": algorithmMatches, "consensus": consensusMatches}
 
 type result struct {
@@ -45,42 +64,50 @@ var (
 	asJSON  = pflag.Bool("json", false, "write an array of results")
 	rounds  = pflag.Int("rounds", 5, "times that each side does each case")
 	only    = pflag.String("only", "", "run only the cases with this in their name")
-	profile = pflag.String("cpuprofile", "", "profile upon's side into this file, and leave the peers out")
+	profile = pflag.String("cpuprofile", "", "profile upon's side into this file, and leave the peers out; not for explore")
 )
 
 func main() {
+	if task, isChild := os.LookupEnv(childVariable); isChild {
+		exploreAlone(task)
+		return
+	}
 	pflag.Parse()
-	suite := suites[pflag.Arg(0)]
-	if suite == nil || pflag.NArg() != 1 || *rounds < 1 {
-		fmt.Fprintf(os.Stderr, "usage: bench %s [flags]\n%s", strings.Join(slices.Sorted(maps.Keys(suites)), "|"), pflag.CommandLine.FlagUsages())
+	var matches []match
+	var contests []contest
+	switch suite := suites[pflag.Arg(0)]; {
+	case suite != nil && pflag.NArg() == 1 && *rounds > 0:
+		matches = slices.DeleteFunc(suite(), func(m match) bool { return !strings.Contains(m.name, *only) })
+		for _, m := range matches {
+			contests = append(contests, m.contest())
+		}
+	case pflag.Arg(0) == "explore" && pflag.NArg() == 1 && *rounds > 0 && *profile == "":
+		contests = slices.DeleteFunc(exploreContests(), func(c contest) bool { return !strings.Contains(c.name, *only) })
+	default:
+		fmt.Fprintf(os.Stderr, "usage: bench %s|explore [flags]\n%s", strings.Join(slices.Sorted(maps.Keys(suites)), "|"), pflag.CommandLine.FlagUsages())
 		os.Exit(2)
 	}
-	matches := slices.DeleteFunc(suite(), func(m match) bool { return !strings.Contains(m.name, *only) })
 	// synctest needs a *testing.T, which only the test runner can make. What the runner
 	// prints goes to the standard error, and its exit code is that of the program.
 	out := os.Stdout
 	os.Args, os.Stdout = os.Args[:1], os.Stderr
 	testing.Main(func(_, _ string) (bool, error) { return true, nil }, []testing.InternalTest{{Name: "bench", F: func(t *testing.T) {
-		if err := run(t, out, matches); err != nil {
+		if err := run(t, out, matches, contests); err != nil {
 			t.Fatal(err)
 		}
 	}}}, nil, nil)
 }
 
-func run(t *testing.T, out io.Writer, matches []match) error {
-	if len(matches) == 0 {
+func run(t *testing.T, out io.Writer, matches []match, contests []contest) error {
+	if len(contests) == 0 {
 		return fmt.Errorf("no case has %q in its name", *only)
 	}
 	if *profile != "" {
 		return profileOurs(t, out, matches)
 	}
 	var results []result
-	for _, m := range matches {
-		var ours, theirs []float64
-		for range *rounds {
-			ours, theirs = append(ours, rate(t, m.ours)), append(theirs, rate(t, m.theirs))
-		}
-		results = append(results, result{m.name, m.peer, m.unit, median(ours), median(theirs), median(ours) / median(theirs)})
+	for _, c := range contests {
+		results = append(results, c.play(t)...)
 	}
 	if *asJSON {
 		encoder := json.NewEncoder(out)
@@ -94,6 +121,25 @@ func run(t *testing.T, out io.Writer, matches []match) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	_, err := io.WriteString(table, lines)
 	return errors.Join(err, table.Flush())
+}
+
+func (c contest) play(t *testing.T) (results []result) {
+	var all [][]figure
+	for range *rounds {
+		all = append(all, c.round(t))
+	}
+	for i, f := range all[0] {
+		var ours, theirs []float64
+		for _, figures := range all {
+			ours, theirs = append(ours, figures[i].ours), append(theirs, figures[i].theirs)
+		}
+		r := result{c.name, c.peer, f.unit, median(ours), median(theirs), median(ours) / median(theirs)}
+		if f.cost {
+			r.Ratio = 1 / r.Ratio
+		}
+		results = append(results, r)
+	}
+	return results
 }
 
 func profileOurs(t *testing.T, out io.Writer, matches []match) error {
