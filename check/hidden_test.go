@@ -169,13 +169,11 @@ func TestStateIsFoundWhereverItHides(t *testing.T) {
 			require.Equal(t, check.Violated, report.Verdict, "%v", report)
 			assert.Equal(t, "BEB2", report.Counterexamples()[0].Property.Code)
 			assert.True(t, report.Counterexamples()[0].Replays)
+			assert.Equal(t, c.byHistory, report.Search.Hidden != "", report.Search.Hidden)
 
 			report, err = check.ExhaustiveReport(broadcasttest.BestEffort, sim.FailStop, keeping(false, c.place), oneBroadcast()...)
 			require.NoError(t, err)
 			assert.Equal(t, check.Holds, report.Verdict, "%v", report)
-			if c.name != "a global variable" { // which then changes nothing that could be noticed
-				assert.Equal(t, c.byHistory, report.Search.Hidden != "", report.Search.Hidden)
-			}
 		})
 	}
 }

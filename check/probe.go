@@ -82,7 +82,7 @@ func (p *probe) advance() error {
 	b := p.next()
 	reach, err := p.search.Cover(b, b.Depth == p.top.Depth)
 	p.states, p.growth, p.work = p.search.States(), p.search.Work()-p.work, p.search.Work()
-	if err != nil {
+	if p.reach.Hidden = reach.Hidden; err != nil {
 		return fmt.Errorf("%w, at %s among %s", err, text.Count(b.Depth, "fault"), text.Count(p.n, "process"))
 	}
 	if p.reach = reach; reach.Whole || p.next() == b {
