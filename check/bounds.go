@@ -22,6 +22,8 @@ type Search struct {
 	// Hidden, if not empty, names a place where state may hide. A process with such state is
 	// known by all its inputs so far, which is as sound, and takes far more states.
 	Hidden string
+	// Maps says that a process has a Go map. The orders of a range over one can only be sampled.
+	Maps bool
 }
 
 // Bounds are the runs of one workload that have all been searched.
@@ -41,6 +43,9 @@ type Bounds struct {
 	Whole bool
 	// SomeDraws says that a step had too many random results to try them all.
 	SomeDraws bool
+	// SomeInstants says that it matters when a step happens, and that only the instants at which
+	// something falls due were tried.
+	SomeInstants bool
 	// Timers says that some were running. Liveness is then judged with messages that are prompt in the end.
 	Timers bool
 }
@@ -72,8 +77,8 @@ func (f Faults) Names() (names []string) {
 
 func (x *expedition) boundsOf(p *probe) Bounds {
 	r := p.reach
-	b := Bounds{Processes: p.n, Faultless: p.calm, Depth: r.Depth, Faults: Faults(r.Faults), Without: x.without, Whole: r.Whole, SomeDraws: r.Coins, Timers: r.Timers}
-	if r.Cut {
+	b := Bounds{Processes: p.n, Faultless: p.calm, Depth: r.Depth, Faults: Faults(r.Faults), Without: x.without, Whole: r.Whole, SomeDraws: r.Coins}
+	if b.SomeInstants, b.Timers = r.Clocks, r.Timers; r.Cut {
 		b.Sends = r.Sends
 	}
 	script := scenario.Script{Stack: x.stack, Names: trace.Numbered(p.n)}
@@ -98,12 +103,13 @@ func least(searches []Bounds) Bounds {
 		}
 		all.Processes, all.Faults, all.Without = b.Processes, all.Faults|b.Faults, b.Without
 		all.Whole, all.SomeDraws, all.Timers = all.Whole && b.Whole, all.SomeDraws || b.SomeDraws, all.Timers || b.Timers
+		all.SomeInstants = all.SomeInstants || b.SomeInstants
 	}
 	return all
 }
 
 // runs says which runs are covered, whatever the workload.
-func (b Bounds) runs() string {
+func (b Bounds) runs(synchronous bool) string {
 	s := "every run"
 	switch kinds := strings.Join(b.Faults.Names(), ", "); {
 	case b.Depth < 0:
@@ -119,7 +125,9 @@ func (b Bounds) runs() string {
 	if b.Without != 0 {
 		s += ", without " + text.List(b.Without.Names(), "or")
 	}
-	if b.Sends > 0 {
+	if b.Sends > 0 && synchronous {
+		s += fmt.Sprintf(", until a process has sent or timed out %s", text.Times(b.Sends))
+	} else if b.Sends > 0 {
 		s += ", until a process has sent " + text.Count(b.Sends, "message")
 	}
 	return s
@@ -148,7 +156,7 @@ func (s *Search) summary(r *Report) string {
 	if len(searches) > 1 {
 		load = fmt.Sprintf("%d workloads of up to %s", len(searches), load)
 	}
-	words := fmt.Sprintf("%s, at %s: %s; %s", label, text.Count(r.Most, "process"), load, b.runs())
+	words := fmt.Sprintf("%s, at %s: %s; %s", label, text.Count(r.Most, "process"), load, b.runs(r.Stack.Model.MaxDelay > 0))
 	switch calm := least(longest).Sends; {
 	case calm > b.Sends:
 		words += fmt.Sprintf(" (%d with no fault)", calm)
@@ -158,8 +166,14 @@ func (s *Search) summary(r *Report) string {
 	if words += "."; b.SomeDraws {
 		words += " Only some results of the widest random choices were tried."
 	}
+	if b.SomeInstants {
+		words += " Steps were tried only at the instants when something falls due."
+	}
 	if b.Timers && slices.ContainsFunc(r.Results, func(x Result) bool { return x.Property.Liveness }) {
 		words += " Where timers go on, liveness is judged with messages that are prompt in the end."
+	}
+	if s.Maps {
+		words += " If the code ranges over a Go map, the orders were only sampled: upon.Map has just one."
 	}
 	if s.Hidden != "" {
 		words += fmt.Sprintf(" State may hide in %s, so a process is known by its history: with all state in fields, the search goes much further.", s.Hidden)

@@ -278,3 +278,55 @@ func TestASpecificationNeedsNoSmallWorkloads(t *testing.T) {
 		return broadcast.NewBestEffort(p, net)
 	}, check.Effort(0))
 }
+
+func TestABreachCountsWhateverItSendsAndWheneverItComes(t *testing.T) {
+	runaway := func(r *relay) {
+		upon.Deliver(r.net, func(_ upon.ID, m part) {
+			for r.have.Add(m.Name); !r.have.Has("A"); {
+				r.net.Send(0, m)
+			}
+		})
+	}
+	for kind, program := range map[upon.BreachKind]func(*relay){upon.Endless: runaway, upon.Panicked: func(r *relay) { r.table["A"]++ }} {
+		report := explored(t, bound(t, broadcasttest.BestEffort, sim.FailureFree, program), append(oneBroadcast(), check.Properties("BEB2"))...)
+		require.NotNil(t, report.Breach, "%v", report)
+		assert.Equal(t, kind, report.Breach.Breach.Kind)
+	}
+}
+
+func TestAMessageMayMatterOnlyOnceItIsOld(t *testing.T) {
+	stack := bound(t, broadcasttest.BestEffort, sim.Synchronous, func(r *relay) {
+		upon.Deliver(r.net, func(upon.ID, part) {
+			if r.p.Now() > 0 {
+				r.deliver.Trigger(0, "made up")
+			}
+		})
+	})
+	assert.Equal(t, check.Violated, explored(t, stack, append(oneBroadcast(), check.Properties("BEB3"))...).Verdict)
+}
+
+func TestSymmetryLooksAtEveryCoin(t *testing.T) {
+	search := func(faces func(upon.ID) int) error {
+		_, err := check.Explore(bound(t, broadcasttest.BestEffort, sim.FailureFree, func(r *relay) {
+			upon.Deliver(r.net, func(_ upon.ID, m part) { r.payload = r.p.Choose(faces(r.p.Self())) < 3 })
+		}), append(oneBroadcast(), check.Processes(3, 3), check.Symmetric(upon.GroupOf(1, 2)), check.Properties("BEB2"))...)
+		return err
+	}
+	require.NoError(t, search(func(upon.ID) int { return 10 }))
+	require.ErrorContains(t, search(func(p upon.ID) int { return p.Rank() + 1 }), "interchangeable are not")
+}
+
+func TestTheSearchCanStopAnywhere(t *testing.T) {
+	stack := stackNamed(t, "eager-rb", "model fail-recovery", "links perfect")
+	for polls := 1; polls < 60; polls += 3 {
+		ctx, cancel := context.WithCancel(t.Context())
+		left := polls
+		report := explored(t, stack, check.Processes(3, 3), check.Depth(3), check.Properties("RB3"), check.Context(ctx), check.Progress(func(int, int) {
+			if left--; left == 0 {
+				cancel()
+			}
+		}))
+		cancel()
+		assert.Equal(t, check.Inconclusive, report.Verdict)
+	}
+}

@@ -178,6 +178,7 @@ func (x *expedition) account(covered bool) {
 	all := x.report.Search
 	all.States += states
 	for _, p := range x.probes {
+		all.Maps = all.Maps || p.reach.Maps
 		if all.Hidden = cmp.Or(all.Hidden, p.reach.Hidden); covered {
 			all.Covered = append(all.Covered, x.boundsOf(p))
 		}

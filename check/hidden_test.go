@@ -297,6 +297,7 @@ func TestRangingOverAMap(t *testing.T) {
 		r.deliver.Trigger(0, m.Body)
 	})
 	assert.Equal(t, check.Holds, harmless.Verdict, "%v", harmless)
+	assert.True(t, harmless.Search.Maps)
 
 	for _, keys := range []func(*relay) []string{
 		func(r *relay) []string { return slices.Collect(maps.Keys(r.table)) },

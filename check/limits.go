@@ -49,7 +49,7 @@ func Depth(faults int) Option { return func(s *settings) { s.depth = &faults } }
 func Effort(work int) Option { return func(s *settings) { s.effort = work } }
 
 // Sends bounds the messages that a process sends in an exhaustive search, and with them rounds
-// and ballots. The default is what a calm run takes, and for each fault one more to each process.
+// and ballots. By default it is at least two to each process, and grows by [Effort].
 func Sends(messages int) Option { return func(s *settings) { s.sends = &messages } }
 
 // Without leaves some kinds of fault out of an exhaustive search.

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/upon/upon/check/spec"
@@ -82,6 +83,9 @@ func (p *probe) advance() error {
 	b := p.next()
 	reach, err := p.search.Cover(b, b.Depth == p.top.Depth)
 	p.states, p.growth, p.work = p.search.States(), p.search.Work()-p.work, p.search.Work()
+	if errors.Is(err, errEffort) && reach.Refuted && !p.reach.Refuted {
+		err, p.reach.Depth = errors.New("states that had looked the same were not, and the effort ran out before the search had been made again"), -1
+	}
 	if p.reach.Hidden = reach.Hidden; err != nil {
 		return fmt.Errorf("%w, at %s among %s", err, text.Count(b.Depth, "fault"), text.Count(p.n, "process"))
 	}

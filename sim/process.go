@@ -57,7 +57,11 @@ func (p *process) Choose(n int) (choice int) {
 		choice, p.forced = min(p.forced[0], n-1), p.forced[1:]
 	} else {
 		if p.coins == nil {
-			p.coins = rand.New(rand.NewPCG(w.config.Seed, uint64(p.id)))
+			stream := uint64(p.id)
+			if w.config.Solo != nil { // alone, processes that are alike draw alike
+				stream = 0
+			}
+			p.coins = rand.New(rand.NewPCG(w.config.Seed, stream))
 		}
 		choice = p.coins.IntN(n)
 	}

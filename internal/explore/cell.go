@@ -73,7 +73,8 @@ func (s *Search) cellOf(l *local, inbox []*message, h health) uint32 {
 }
 
 func (s *Search) drops(l *local, m *message) bool {
-	if s.circling { // they would pile up in the real run, which would then not repeat
+	// In a run that goes round they would pile up, and to a process that reads a common clock they are time.
+	if s.circling || s.timed && s.timing == fingerprint.Clock {
 		return false
 	}
 	st := s.stepOf(l, m.receipt)
@@ -166,7 +167,7 @@ func (s *Search) learnPassed(p passage) passing {
 	c := s.cells.table[p.cell]
 	result, l := passing{next: beyond}, c.local
 	if l.alarm >= 0 || s.timing == fingerprint.Clock {
-		if result.step = s.stepOf(l, s.inputOf(input{kind: trace.Idle, wait: p.wait})); result.step == nil || !s.within(c, result.step) {
+		if result.step = s.stepOf(l, s.inputOf(input{kind: trace.Idle, wait: p.wait})); result.step == nil {
 			s.cells.passed[p] = result
 			return result
 		}
@@ -185,7 +186,7 @@ func (s *Search) learnPassed(p passage) passing {
 
 // within reports whether a step keeps to the bound on messages.
 func (s *Search) within(c *cell, st *step) bool {
-	if st.from.sent+s.weight(st) <= s.bounds.Sends {
+	if st.effect.breaks || st.from.sent+s.weight(st) <= s.bounds.Sends {
 		return true
 	}
 	c.cut, s.cells.cut, s.cells.cutSteps = true, true, append(s.cells.cutSteps, st)

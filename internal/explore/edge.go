@@ -188,12 +188,12 @@ func (l *lister) mistakes() {
 }
 
 // restarts lists a crash and recovery between two steps, and one that loses the outputs of a step.
-// The second differs from the first only if the application was to hear something.
+// The second is more than the first only if it loses an indication, or what would count as a loss.
 func (l *lister) restarts(blank bool) {
 	l.add(l.inputOf(input{kind: trace.Recover, blank: blank}), edge{}, 0)
 	var last edge
 	for _, e := range slices.Concat(l.edgesOf(l.id, 0), l.edges) {
-		if t := e.effect.story; !t.has(trace.Indicate) || t.has(trace.React) || e.step.input.restarts() ||
+		if t := e.effect.story; !t.has(trace.Indicate) && (!l.lossy || e.effect.sends == nil) || t.has(trace.React) || e.step.input.restarts() ||
 			last.step != nil && last.step.input == e.step.input && last.message == e.message && last.copies == e.copies {
 			continue
 		}

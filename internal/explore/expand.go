@@ -45,7 +45,8 @@ const (
 	breaks                     // a move breaches the contract
 )
 
-func (x *expander) lacks() bool {
+// givesUp is for a table that lacks an entry. An expander that may not learn it notes that, and reports so.
+func (x *expander) givesUp() bool {
 	if !x.learns {
 		x.notes |= unknown
 	}
@@ -62,7 +63,7 @@ func (x *expander) expand(from state, faults int) notes {
 		}
 		c := x.cells.table[id]
 		if faults >= len(c.levels) {
-			if x.lacks() {
+			if x.givesUp() {
 				return x.notes
 			}
 			x.levelOf(id, faults)
@@ -117,7 +118,7 @@ func (x *expander) affect(from state, at int, cell uint32, e *effect) bool {
 			continue
 		}
 		fuller := with.get(id, sent.number)
-		if fuller == 0 && !x.lacks() {
+		if fuller == 0 && !x.givesUp() {
 			fuller = x.learnWith(id, e.sends[i])
 		}
 		if next[sent.to] = fuller; fuller == beyond {
@@ -133,7 +134,7 @@ func (x *expander) affect(from state, at int, cell uint32, e *effect) bool {
 
 func (x *expander) worldAfter(world uint32, t *story) uint32 {
 	id := x.worlds.after.get(world, t.number)
-	if id == 0 && !x.lacks() {
+	if id == 0 && !x.givesUp() {
 		id = x.learnAfter(world, t)
 	}
 	return id
@@ -149,7 +150,7 @@ func (x *expander) special(at upon.ID, t *stride) {
 		if x.worlds.table[world].restsOn(suspect) {
 			return
 		}
-		if world = x.worlds.tainting.get(world, uint32(suspect)); world == 0 && !x.lacks() {
+		if world = x.worlds.tainting.get(world, uint32(suspect)); world == 0 && !x.givesUp() {
 			world = x.learnTaint(x.from[x.N], suspect)
 		}
 	}
@@ -160,7 +161,7 @@ func (x *expander) special(at upon.ID, t *stride) {
 		x.notes, x.breach = x.notes|breaks, m
 	case !t.effect.restarts:
 		x.complete(from, x.N, m)
-	case !x.lacks():
+	case !x.givesUp():
 		x.complete(from, 0, m)
 	}
 }
@@ -206,7 +207,7 @@ func (x *expander) failures() {
 		if w.down.has(at) || w.correct.has(at) && !room || model.Immune.Has(at) || w.tainted != 0 && w.restsOn(only(at)) {
 			continue
 		}
-		if x.possible&Crashes == 0 && !x.lacks() {
+		if x.possible&Crashes == 0 && !x.givesUp() {
 			x.allows(Crashes)
 		}
 		if x.fail(at, x.faults[at][0], crashed); model.Omissions && w.correct.has(at) {
@@ -221,7 +222,7 @@ func (x *expander) fail(at upon.ID, fault *story, cell uint32) {
 	next[at], next[x.N] = cell, x.worldAfter(next[x.N], fault)
 	for i, id := range next[:x.N] {
 		if id != crashed {
-			if next[i] = x.cells.failed.get(id, fault.number); next[i] == 0 && !x.lacks() {
+			if next[i] = x.cells.failed.get(id, fault.number); next[i] == 0 && !x.givesUp() {
 				next[i] = x.learnFailed(id, fault)
 			}
 		}
@@ -253,7 +254,7 @@ func (x *expander) tick() {
 			continue
 		}
 		result, known := x.cells.passed[passage{id, wait}]
-		if !known && !x.lacks() {
+		if !known && !x.givesUp() {
 			result = x.learnPassed(passage{id, wait})
 		}
 		if next[at] = result.next; result.next == beyond {

@@ -57,7 +57,7 @@ type Config struct {
 	// Poll is called now and then, at the same points in each run. Its error ends the search.
 	Poll func() error
 
-	// Eager puts off no step, which leaves the states that other checkers count.
+	// The rest is for comparing one search with another. Eager puts off no step.
 	Eager bool
 	// Wary audits the library's own modules as it does all others.
 	Wary bool
@@ -92,9 +92,13 @@ type Reach struct {
 	Whole  bool   // wider bounds would add nothing
 	Coins  bool   // some step had too many random results to try them all
 	Timers bool   // some timer runs
+	Clocks bool   // it matters when a step happens, and only some instants are tried
+	Maps   bool   // a process has a Go map of several entries
 	Shown  bool   // some application gets an indication
 	// Hidden, if not empty, says why some local states are told apart by their histories.
 	Hidden string
+	// Refuted says that this was found out the hard way, so that no earlier Reach without it holds.
+	Refuted bool
 }
 
 // Search is a search under way. It is not safe for concurrent use.
@@ -160,7 +164,8 @@ func (s *Search) Cover(b Bounds, last bool) (Reach, error) {
 	bounded := s.possible == 0 && b.Depth > 0 || s.possible == Crashes && b.Depth > s.mostCrashes()
 	return Reach{
 		Bounds: b, Faults: s.possible, Cut: s.cells.cut, Whole: bounded && !s.cells.cut,
-		Coins: s.someCoins, Timers: s.someTimers, Shown: s.worlds.shown, Hidden: s.hidden,
+		Coins: s.someCoins, Timers: s.someTimers, Clocks: s.timing == fingerprint.Clock || s.timing > fingerprint.Order && s.someTimers,
+		Shown: s.worlds.shown, Maps: s.someMaps, Refuted: s.distrusted, Hidden: s.hidden,
 	}, s.err
 }
 

@@ -111,6 +111,7 @@ type locals struct {
 	hidden     string
 	someCoins  bool
 	someTimers bool
+	someMaps   bool
 }
 
 type tables struct {
@@ -253,13 +254,21 @@ func (s *Search) throw(model step, results []*step) (_ []*step, clocked bool) {
 			tried := min(o.faces[i], mostFaces)
 			s.someCoins = s.someCoins || tried < o.faces[i]
 			for k := range tried {
-				if face := k*((o.faces[i]-1)/max(tried-1, 1)) + k/max(tried-1, 1)*((o.faces[i]-1)%max(tried-1, 1)); face != st.draws[i] {
+				if face := spread(k, tried, o.faces[i]); face != st.draws[i] {
 					queue = append(queue, append(slices.Clone(st.draws[:i]), face))
 				}
 			}
 		}
 	}
 	return results, clocked
+}
+
+// spread gives the k-th of some faces of a die, evenly apart from its first to its last.
+func spread(k, some, faces int) int {
+	if k == some-1 {
+		return faces - 1
+	}
+	return k * ((faces - 1) / (some - 1))
 }
 
 // compute fills in where a step leads, and with what effect.
@@ -295,7 +304,7 @@ func (s *Search) newLocal(l local) *local {
 
 // weight is what a step counts for, against the bound on messages.
 func (s *Search) weight(st *step) int {
-	if kind := st.input.kind; s.timed && (kind == trace.Timeout || kind == trace.Idle && s.timing == fingerprint.Clock) {
+	if s.timed && st.input.kind == trace.Timeout {
 		return len(st.sends) + 1
 	}
 	return len(st.sends)

@@ -249,9 +249,11 @@ func (x *naive) failures(p upon.ID, at position) (all []option) {
 		all = append(all, option{cost: 1, do: both(crash, back), at: p, kind: trace.Recover})
 		if n := len(at.path); n > 0 && at.path[n-1].choice && at.path[n-1].at == p {
 			events := x.stage.Trace().Events
-			shown := slices.ContainsFunc(events, func(e trace.Event) bool { return e.Kind == trace.Indicate && e.Step == events[len(events)-1].Step })
+			shown := slices.ContainsFunc(events, func(e trace.Event) bool {
+				return (e.Kind == trace.Indicate || e.Kind == trace.Send && model.Links == sim.FairLossLinks) && e.Step == events[len(events)-1].Step
+			})
 			silently := func(s *scenario.Stage) error { return s.CrashSilently(p) }
-			if shown || x.Sends == unbounded && model.Links != sim.FairLossLinks { // or it would only take messages or losses off the count
+			if shown || x.Sends == unbounded { // or it would only take messages off the count
 				all = append(all, option{cost: 1 - count(shown)*at.path[n-1].cost, do: both(silently, back), at: p, kind: trace.Recover})
 			}
 		}

@@ -96,6 +96,7 @@ func (s *Search) plant(starts []*step) {
 		for st := s.stepOf(s.all[len(starts)], s.inputOf(input{kind: trace.Start})); st != nil && s.spend(1); st = st.other {
 			if s.take(st); st.to == nil {
 				s.doubt(route{starts: append(starts, st)}, true)
+				return
 			}
 			s.plant(append(slices.Clip(starts), st))
 		}
@@ -186,11 +187,11 @@ func (s *Search) gather(w *worker, b batch, faults int) {
 		from, number, noted := state(b.states[i*width:][:width]), b.first+uint32(i), w.noted[i]
 		if noted&(unknown|breaks) == 0 {
 			for ; len(news) > 0 && int(news[0].successor) < w.ends[i]; news = news[1:] {
-				j, from := int(news[0].successor), news[0].hash
+				j, slot := int(news[0].successor), news[0].hash
 				if w.bits == s.visited.bits {
-					from = uint64(news[0].slot)
+					slot = uint64(news[0].slot)
 				}
-				if s.visited.add(news[0].hash, from) {
+				if s.visited.add(news[0].hash, slot) {
 					s.admit(w.next[j*width:][:width], number, j-start)
 				}
 			}
@@ -261,7 +262,9 @@ func (s *Search) routeTo(number uint32, more ...move) route {
 	x := expander{Search: s, learns: true, moves: &moves}
 	for _, h := range slices.Backward(hops) {
 		x.next, moves = x.next[:0], moves[:0]
-		x.expand(at, h.faults)
+		if x.expand(at, h.faults); s.err != nil { // nothing is done with a route once the search has ended
+			break
+		}
 		r.moves = append(r.moves, moves[h.ordinal])
 		copy(at, x.next[h.ordinal*len(at):])
 	}

@@ -37,7 +37,7 @@ type likeness struct {
 // repeats. It does so often for the first few of a sort, since a range over a Go map of two
 // entries takes the second first only one time in eight.
 func (s *Search) observe(st *step) outcome {
-	const mostRepeats = 48
+	const mostRepeats, forMaps = 48, 256
 	history := append(historyOf(st.from), st)
 	o := s.play(history)
 	if s.err != nil || o.effect.breaks || !s.foreign && !s.Wary {
@@ -48,7 +48,11 @@ func (s *Search) observe(st *step) outcome {
 		sort.message = reflect.TypeOf(m.value)
 	}
 	s.repeated[sort]++
-	for range max(1, mostRepeats/s.repeated[sort]) {
+	repeats := max(1, mostRepeats/s.repeated[sort])
+	if s.someMaps = s.someMaps || o.Maps; o.Maps {
+		repeats = min(mostRepeats, 2+forMaps/s.repeated[sort])
+	}
+	for range repeats {
 		switch again := s.play(history); {
 		case s.err != nil:
 			return o

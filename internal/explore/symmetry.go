@@ -77,19 +77,27 @@ func (s *Search) mirror(st *step) (images []*step) {
 			in.message = in.message.images[r]
 		}
 		image := s.stepOf(st.from.images[r], s.inputOf(in))
+		asMany := image.results() == s.stepOf(st.from, s.inputOf(*st.input)).results()
 		for image != nil && (image.late != st.late || !slices.Equal(image.draws, st.draws)) {
 			image = image.other
 		}
 		switch {
 		case st.to.view.classes&sim.Omega != 0:
 			s.asymmetric("the search has Ω favour the first in rank")
-		case image == nil || !s.mirrors(st, image, r):
+		case image == nil || !asMany || !s.mirrors(st, image, r):
 			s.asymmetric("the step %q goes otherwise when they are renamed", s.names.Say(s.cause(st)))
 		default:
 			images = append(images, image)
 		}
 	}
 	return images
+}
+
+func (st *step) results() (count int) {
+	for ; st != nil; st = st.other {
+		count++
+	}
+	return count
 }
 
 func (s *Search) mirrors(st, image *step, r int) bool {

@@ -179,6 +179,9 @@ func (s *Search) compare(number uint32) {
 		return
 	}
 	r := s.routeTo(number)
+	if s.err != nil {
+		return
+	}
 	var told []trace.Event
 	for _, st := range r.starts {
 		told = append(told, st.effect.story.all()...)

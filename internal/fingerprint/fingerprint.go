@@ -95,11 +95,7 @@ func (p *Printer) walk(plan *plan, base unsafe.Pointer) {
 			p.number(len(text))
 			p.out = append(p.out, text...)
 		case reflect.Pointer:
-			if s.vague {
-				p.vague(target)
-			} else {
-				p.elements(target, s.elem(p), 1, 1)
-			}
+			p.pointer(s, target)
 		case reflect.Slice:
 			p.slice(s, at)
 		case reflect.Interface:
@@ -111,6 +107,18 @@ func (p *Printer) walk(plan *plan, base unsafe.Pointer) {
 		default: // a channel, or an unsafe pointer
 			p.hide("a " + s.t.String())
 		}
+	}
+}
+
+func (p *Printer) pointer(s *step, target unsafe.Pointer) {
+	if inImage(uintptr(target), uintptr(unsafe.Pointer(&seeds))) { // two sentinels may differ in nothing else
+		p.out = append(p.out, 0xff, 0)
+		p.number(int(uintptr(target)))
+	}
+	if s.vague {
+		p.vague(target)
+	} else {
+		p.elements(target, s.elem(p), 1, 1)
 	}
 }
 

@@ -1,8 +1,10 @@
 package fingerprint_test
 
 import (
+	"iter"
 	"reflect"
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -25,6 +27,8 @@ func (n *node) bump() { n.n++ }
 
 //go:noinline
 func adder(n *node, by int) func() { return func() { n.n += by } }
+
+var sentinels [2]node
 
 func counter(count int) func() { return func() { count++ } }
 
@@ -71,6 +75,8 @@ func TestValuesAreAlikeOnlyIfTheyAreTheSame(t *testing.T) {
 		"generic":        func(n *node) { n.do = grower("a") },
 		"generic grown":  func(n *node) { n.do = grower("a"); n.do() },
 		"generic at me":  func(n *node) { n.do = grower(n) },
+		"a sentinel":     func(n *node) { n.next = &sentinels[0] },
+		"its twin":       func(n *node) { n.next = &sentinels[1] },
 		"plain function": func(n *node) { n.do = runtime.GC },
 		"other function": func(n *node) { n.do = runtime.Gosched },
 		"stale tail":     func(n *node) { n.list = []int{1, 2}[:1] },
@@ -95,7 +101,10 @@ func TestValuesAreAlikeOnlyIfTheyAreTheSame(t *testing.T) {
 }
 
 func TestItSaysWhereStateMayHide(t *testing.T) {
+	next, stop := iter.Pull(slices.Values([]int{1}))
+	defer stop()
 	for name, v := range map[string]any{
+		"coroutine":        next,
 		"channel":          &node{boxed: make(chan int, 1)},
 		"pointers as keys": map[*node]bool{{}: true, {}: true},
 		"generic pointer":  &node{do: grower(&node{})},

@@ -59,6 +59,8 @@ func (p *Printer) planOf(t reflect.Type) *plan {
 
 func (p *plan) lay(t reflect.Type, offset uintptr, ours bool) {
 	switch k := t.Kind(); {
+	case k == reflect.Pointer && t.Elem().PkgPath() == "iter" && t.Elem().Kind() == reflect.Struct: // the stack behind iter.Pull
+		p.steps = append(p.steps, step{kind: reflect.Chan, offset: offset, t: t})
 	case k == reflect.Struct:
 		path := t.PkgPath()
 		for f := range t.Fields() {

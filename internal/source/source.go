@@ -7,6 +7,7 @@ import (
 	"path"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -60,8 +61,12 @@ func Home(code uintptr) string {
 // Ours reports whether a package is part of the library, and not its user, example or test.
 func Ours(pkg string) bool {
 	inner, ok := strings.CutPrefix(pkg+"/", module+"/")
-	return ok && !strings.HasSuffix(pkg, "_test") && !strings.HasPrefix(inner, "examples/") && !strings.HasPrefix(inner, "internal/measure/")
+	top, _, _ := strings.Cut(inner, "/")
+	return ok && !strings.HasSuffix(pkg, "_test") && (slices.Contains(folders, top) || inner == "internal/catalog/")
 }
+
+// folders are the library's. A student who works in a clone makes others.
+var folders = []string{"", "broadcast", "check", "clock", "consensus", "fd", "link", "order", "sim", "trace"}
 
 // Frame is one call on a stack.
 type Frame struct {
