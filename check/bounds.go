@@ -22,7 +22,7 @@ type Search struct {
 	// Hidden, if not empty, names a place where state may hide. A process with such state is
 	// known by all its inputs so far, which is as sound, and takes far more states.
 	Hidden string
-	// Maps says that a process has a Go map. The orders of a range over one can only be sampled.
+	// Maps says that a process may have ranged over a Go map, whose orders can only be sampled.
 	Maps bool
 }
 
@@ -39,8 +39,8 @@ type Bounds struct {
 	Sends int
 	// Faultless marks a second search of a workload, with longer runs and no fault.
 	Faultless bool
-	// Whole says that more faults and messages would add no run.
-	Whole bool
+	// AllFaults says that more faults would add no run, and Whole that more messages would not either.
+	AllFaults, Whole bool
 	// SomeDraws says that a step had too many random results to try them all.
 	SomeDraws bool
 	// SomeInstants says that it matters when a step happens, and that only the instants at which
@@ -77,7 +77,7 @@ func (f Faults) Names() (names []string) {
 
 func (x *expedition) boundsOf(p *probe) Bounds {
 	r := p.reach
-	b := Bounds{Processes: p.n, Faultless: p.calm, Depth: r.Depth, Faults: Faults(r.Faults), Without: x.without, Whole: r.Whole, SomeDraws: r.Coins}
+	b := Bounds{Processes: p.n, Faultless: p.calm, Depth: r.Depth, Faults: Faults(r.Faults), Without: x.without, AllFaults: r.Spent, Whole: r.Whole, SomeDraws: r.Coins}
 	if b.SomeInstants, b.Timers = r.Clocks, r.Timers; r.Cut {
 		b.Sends = r.Sends
 	}
@@ -90,9 +90,9 @@ func (x *expedition) boundsOf(p *probe) Bounds {
 
 // least gives what all of some searches have covered, and the most requests in any.
 func least(searches []Bounds) Bounds {
-	all := Bounds{Whole: true}
+	all := Bounds{AllFaults: true}
 	for _, b := range searches {
-		if !b.Whole && (all.Whole || b.Depth < all.Depth) {
+		if !b.AllFaults && (all.AllFaults || b.Depth < all.Depth) {
 			all.Depth = b.Depth
 		}
 		if len(b.Requests) > len(all.Requests) {
@@ -102,7 +102,7 @@ func least(searches []Bounds) Bounds {
 			all.Sends = min(b.Sends, cmp.Or(all.Sends, b.Sends))
 		}
 		all.Processes, all.Faults, all.Without = b.Processes, all.Faults|b.Faults, b.Without
-		all.Whole, all.SomeDraws, all.Timers = all.Whole && b.Whole, all.SomeDraws || b.SomeDraws, all.Timers || b.Timers
+		all.AllFaults, all.SomeDraws, all.Timers = all.AllFaults && b.AllFaults, all.SomeDraws || b.SomeDraws, all.Timers || b.Timers
 		all.SomeInstants = all.SomeInstants || b.SomeInstants
 	}
 	return all
@@ -114,9 +114,9 @@ func (b Bounds) runs(synchronous bool) string {
 	switch kinds := strings.Join(b.Faults.Names(), ", "); {
 	case b.Depth < 0:
 		return "none in full"
-	case b.Whole && b.Faults != 0:
+	case b.AllFaults && b.Faults != 0:
 		s += ", with every crash that the model allows"
-	case b.Whole:
+	case b.AllFaults:
 	case b.Depth == 0 || b.Faults == 0:
 		s += " with no fault"
 	default:
@@ -154,7 +154,7 @@ func (s *Search) summary(r *Report) string {
 	}
 	load := text.Count(len(b.Requests), "request")
 	if len(searches) > 1 {
-		load = fmt.Sprintf("%d workloads of up to %s", len(searches), load)
+		load = fmt.Sprintf("%d fixed workloads of up to %s", len(searches), load)
 	}
 	words := fmt.Sprintf("%s, at %s: %s; %s", label, text.Count(r.Most, "process"), load, b.runs(r.Stack.Model.MaxDelay > 0))
 	switch calm := least(longest).Sends; {
@@ -173,7 +173,7 @@ func (s *Search) summary(r *Report) string {
 		words += " Where timers go on, liveness is judged with messages that are prompt in the end."
 	}
 	if s.Maps {
-		words += " If the code ranges over a Go map, the orders were only sampled: upon.Map has just one."
+		words += " The code may range over a Go map, whose orders were sampled: with upon.Map, the search is sure, and far quicker."
 	}
 	if s.Hidden != "" {
 		words += fmt.Sprintf(" State may hide in %s, so a process is known by its history: with all state in fields, the search goes much further.", s.Hidden)

@@ -3,6 +3,7 @@ package check_test
 import (
 	"context"
 	"flag"
+	"fmt"
 	"runtime"
 	"strings"
 	"testing"
@@ -73,10 +74,10 @@ func TestEveryAlgorithmHoldsUnderExhaustiveSearch(t *testing.T) {
 
 func TestTheVerdictStatesItsBounds(t *testing.T) {
 	for want, report := range map[string]*check.Report{
-		"5 workloads of up to 2 requests; every run, with every crash that the model allows.": explored(t, stackNamed(t, "lazy-rb")),
-		"2 workloads of up to 3 requests; every run with up to 1 fault (crashes, timeouts), without mistakes, restarts, duplicates or losses, " +
-			"until a process has sent 4 messages. Where timers go on,": explored(t, stackNamed(t, "paxos"),
-			check.Depth(1), check.Sends(4), check.Without(check.Mistakes|check.Restarts|check.Duplicates|check.Losses)),
+		"6 fixed workloads of up to 2 requests; every run, with every crash that the model allows.": explored(t, stackNamed(t, "lazy-rb")),
+		"2 fixed workloads of up to 3 requests; every run with up to 1 fault (crashes, timeouts), without mistakes, restarts, duplicates or losses, " +
+			"until a process has sent 9 messages. Where timers go on,": explored(t, stackNamed(t, "paxos"),
+			check.Depth(1), check.Sends(9), check.Without(check.Mistakes|check.Restarts|check.Duplicates|check.Losses)),
 		"every run with no fault. Only some results of the widest random choices": explored(t, stackNamed(t, "gossip"), check.Depth(0)),
 	} {
 		assert.Contains(t, strings.Join(strings.Fields(report.String()), " "), want)
@@ -198,6 +199,8 @@ func TestARunThatRepeatsFairlyIsJudged(t *testing.T) {
 	// Here only a run that never brings B fails, and that is unfair.
 	fair := bound(t, broadcasttest.BestEffort, sim.FailureFree, rally(func(_ *relay, m part) bool { return m.Name == "B" }))
 	assert.Equal(t, check.Holds, explored(t, fair, oneBroadcast()...).Verdict)
+
+	assert.Equal(t, check.Holds, explored(t, fair, append(oneBroadcast(), check.Processes(1, 1))...).Verdict, "with a bound that cuts it at first")
 
 	lucky := bound(t, broadcasttest.BestEffort, sim.FailureFree, rally(func(r *relay, _ part) bool { return r.p.Choose(2) == 1 }))
 	assert.Equal(t, check.Holds, explored(t, lucky, oneBroadcast()...).Verdict)
@@ -329,4 +332,29 @@ func TestTheSearchCanStopAnywhere(t *testing.T) {
 		cancel()
 		assert.Equal(t, check.Inconclusive, report.Verdict)
 	}
+}
+
+func TestASearchThatSeesNothingDoesNotPass(t *testing.T) {
+	report := explored(t, stackNamed(t, "lazy-rb"), check.Sends(1))
+	assert.Equal(t, check.Inconclusive, report.Verdict)
+	assert.Contains(t, report.Search.Stopped, "before any application got an indication")
+
+	stack := stackNamed(t, "beb")
+	stack.Small = func(int) [][]spec.Call { return nil }
+	_, err := check.Explore(stack)
+	assert.ErrorContains(t, err, "no small workload")
+}
+
+func TestRandomIdentifiersDoNotCollide(t *testing.T) {
+	stack := bound(t, broadcasttest.BestEffort, sim.FailureFree, func(r *relay) {
+		upon.Deliver(r.net, func(_ upon.ID, m part) {
+			if m.Name < "C" {
+				r.net.Send(0, part{fmt.Sprint("id", r.p.Choose(1<<30)), nil})
+			} else if !r.have.Add(m.Name) {
+				r.deliver.Trigger(0, "a collision")
+			}
+		})
+	})
+	report := explored(t, stack, append(oneBroadcast(), check.Properties("BEB3"))...)
+	assert.Equal(t, check.Holds, report.Verdict, "%v", report)
 }

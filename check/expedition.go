@@ -17,18 +17,22 @@ import (
 // floor, or nothing holds. After that they go further for as long as the effort allows.
 type expedition struct {
 	*campaign
-	report *Report
-	open   []spec.Property
-	probes []*probe
+	report  *Report
+	open    []spec.Property
+	probes  []*probe
+	stalled *finding
 
 	solos int   // runs of one process alone, which go by that number as others do by their schedule
 	hangs []int // those that are known never to return
+	shown int   // states, as progress
 	stop  int   // the work at which a search that need not go on gives up; 0 while it must
 }
 
 var (
-	errEffort = errors.New("the effort is spent")
-	errLimit  = errors.New("the search met its limit")
+	errNoWorkload  = errors.New("the specification has no small workload")
+	errNothingSeen = errors.New("the bound on messages ended the runs before any application got an indication")
+	errEffort      = errors.New("the effort is spent")
+	errLimit       = errors.New("the search met its limit")
 )
 
 func (x *expedition) fill(report *Report) error {
@@ -43,9 +47,16 @@ func (x *expedition) fill(report *Report) error {
 		if err == nil {
 			err = x.deepen()
 		}
+		if err == nil && x.stalled != nil {
+			x.show(*x.stalled)
+			err = explore.ErrFound
+		}
+		if err == nil && !slices.ContainsFunc(x.probes, x.meaningful) {
+			err = errNothingSeen
+		}
 		x.account(!errors.Is(err, explore.ErrFound))
 	}
-	if errors.Is(err, scenario.ErrCall) || errors.Is(err, explore.ErrAsymmetric) {
+	if errors.Is(err, scenario.ErrCall) || errors.Is(err, errNoWorkload) || errors.Is(err, explore.ErrAsymmetric) {
 		return err
 	} else if err != nil && !errors.Is(err, explore.ErrFound) {
 		report.Search.Stopped = excuse(err)
@@ -55,9 +66,13 @@ func (x *expedition) fill(report *Report) error {
 }
 
 func (x *expedition) prepare() error {
-	x.probes, x.stop = nil, 0
+	x.probes, x.stop, x.stalled = nil, 0, nil
 	for n := x.least; n <= x.most; n++ {
-		for i, calls := range x.workloads(n) {
+		workloads := x.workloads(n)
+		if len(workloads) == 0 {
+			return fmt.Errorf("%w among %s", errNoWorkload, text.Count(n, "process"))
+		}
+		for i, calls := range workloads {
 			config := explore.Config{
 				Stack: x.stack, Properties: x.open, N: n, Calls: calls, Without: explore.Faults(x.without), Symmetric: x.symmetric,
 				Run: x.run, Judge: x.judge, Poll: x.poll,
@@ -68,12 +83,21 @@ func (x *expedition) prepare() error {
 				return err
 			}
 			p := newProbe(search, usual, &x.limits)
-			if x.probes = append(x.probes, p); 3*n < usual && x.depth == nil && x.sends == nil {
+			switch x.probes = append(x.probes, p); {
+			case usual <= p.floor.Sends || x.sends != nil:
+			case p.top.Depth == 0:
+				p.mustShow = i == 0
+			default:
 				x.probes = append(x.probes, p.faultless(explore.New(config), i == 0))
 			}
 		}
 	}
 	return nil
+}
+
+// meaningful reports whether a search, of the largest size, has got far enough for anything to go wrong.
+func (x *expedition) meaningful(p *probe) bool {
+	return p.n == x.most && (p.reach.Shown || !p.reach.Cut || len(p.calls) == 0)
 }
 
 // coverRequired goes round the searches, so that a shallow violation in any is found first.
@@ -136,7 +160,8 @@ func (x *expedition) usage() (states, work, bytes int) {
 func (x *expedition) poll() error {
 	states, work, bytes := x.usage()
 	if x.progress != nil {
-		x.progress(x.report.Search.States+states, 0)
+		x.shown = max(x.shown, x.report.Search.States+states) // a search that starts again counts anew
+		x.progress(x.shown, 0)
 	}
 	switch {
 	case x.context.Err() != nil:
@@ -162,14 +187,23 @@ func (x *expedition) run(j explore.Job, solo bool) (*scenario.Stage, error) {
 	return x.runner.run(number, func(stage *scenario.Stage, start opener) error { return j(stage, start) })
 }
 
-func (x *expedition) judge(stage *scenario.Stage) bool {
-	const work = 2_000_000
-	found := findings(stage, x.open, true)
+// judge keeps for the last a run that was cut, goes on without end, and still lacks something.
+// Wider bounds may yet show it to repeat, which is a violation.
+func (x *expedition) judge(stage *scenario.Stage, cut bool) bool {
+	found := findings(stage, x.open, !cut)
+	if found == nil && stage.Err() != nil && x.stalled == nil && stage.Missing() {
+		x.stalled = new(goal{}.find(stage))
+	}
 	for _, f := range found {
-		x.report.add(x.runner.shrink(f, 0, work).confirm(f))
+		x.show(f)
 		x.open = slices.DeleteFunc(slices.Clone(x.open), f.settles)
 	}
 	return found != nil
+}
+
+func (x *expedition) show(f finding) {
+	const work = 2_000_000
+	x.report.add(x.runner.shrink(f, 0, work).confirm(f))
 }
 
 // account adds up the searches, and if their properties are still open says what they covered.
@@ -188,7 +222,7 @@ func (x *expedition) account(covered bool) {
 func excuse(err error) string {
 	u, is := errors.AsType[*explore.Unrepeatable](err)
 	if errors.Is(err, errLimit) {
-		return err.Error() + ". Raise that limit, or lower the depth, the sends or the number of processes"
+		return err.Error() + ". Raise that limit, or narrow the bounds"
 	} else if !is {
 		return err.Error()
 	}

@@ -312,6 +312,25 @@ func TestRangingOverAMap(t *testing.T) {
 	}
 }
 
+func TestAnOrderThatMattersInOneRareStepDoesNotPass(t *testing.T) {
+	stack := bound(t, broadcasttest.BestEffort, sim.FailureFree, func(r *relay) {
+		r.table, r.counter = map[string]int{"usual": 0, "rare": 1}, new(int)
+		upon.Deliver(r.net, func(_ upon.ID, m part) {
+			if m.Name != "C" {
+				r.net.Send(0, part{"C", len(r.spare) + 1})
+				r.net.Send(0, part{"C", len(r.spare) + 2})
+				r.spare = []int{0, 0}
+			} else if *r.counter = *r.counter*10 + m.Body.(int); *r.counter == 4321 && slices.Collect(maps.Keys(r.table))[0] == "rare" {
+				r.deliver.Trigger(0, "made up")
+			}
+		})
+	})
+	for range 5 {
+		report := explored(t, stack, append(oneBroadcast(), check.Processes(1, 1), check.Sends(9), check.Properties("BEB3"))...)
+		assert.NotEqual(t, check.Holds, report.Verdict)
+	}
+}
+
 func TestProcessesThatShareMemoryDoNotPass(t *testing.T) {
 	var shared *bit
 	report, err := check.ExhaustiveReport(broadcasttest.BestEffort, sim.FailureFree, func(p *upon.Process, net upon.Network) broadcast.Broadcaster {

@@ -103,8 +103,10 @@ func (s *settings) validateLimits() error {
 		return fmt.Errorf("the bound on the messages of a process runs from 1 to %d, and is %d", MaxSends, *s.sends)
 	case s.states < 1 || s.states > MaxStates:
 		return fmt.Errorf("the limit on states runs from 1 to %d, and is %d", MaxStates, s.states)
-	case s.memory < 1 || s.effort < 0 || s.effort > math.MaxInt/8:
-		return errors.New("the limit on memory must be above zero, and the effort neither negative nor vast")
+	case s.memory < 1:
+		return errors.New("the limit on memory must be above zero")
+	case s.effort < 0 || s.effort > math.MaxInt/8:
+		return fmt.Errorf("the effort runs from 0 to %d, and is %d", math.MaxInt/8, s.effort)
 	}
 	return nil
 }

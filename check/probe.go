@@ -35,8 +35,7 @@ func newProbe(search *explore.Search, usual int, asked *limits) *probe {
 	p.floor = explore.Bounds{Depth: max(1, search.Stack.Model.Crashes.Of(n)), Sends: exchanges * n}
 	p.top = explore.Bounds{Depth: max(deepest, p.floor.Depth), Sends: MaxSends}
 	if asked.depth != nil {
-		p.floor = explore.Bounds{Depth: *asked.depth, Sends: max(3*n, usual)}
-		p.top.Depth = p.floor.Depth
+		p.floor.Depth, p.top.Depth = *asked.depth, *asked.depth
 	}
 	if asked.sends != nil {
 		p.floor.Sends, p.top.Sends = *asked.sends, *asked.sends

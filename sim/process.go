@@ -53,16 +53,19 @@ func (p *process) Now() time.Duration { return p.world.now + p.skew }
 // run leaves the choices of the others as they were.
 func (p *process) Choose(n int) (choice int) {
 	w, forced := p.world, len(p.forced) > 0
-	if p.drew = len(w.events); forced {
+	switch p.drew = len(w.events); {
+	case forced:
 		choice, p.forced = min(p.forced[0], n-1), p.forced[1:]
-	} else {
-		if p.coins == nil {
-			stream := uint64(p.id)
-			if w.config.Solo != nil { // alone, processes that are alike draw alike
-				stream = 0
-			}
-			p.coins = rand.New(rand.NewPCG(w.config.Seed, stream))
+	case w.config.Solo != nil && n > ManyFaces:
+		choice = rand.New(rand.NewPCG(uint64(p.id), uint64(p.drew+p.sent<<32))).IntN(n)
+	case p.coins == nil:
+		stream := uint64(p.id)
+		if w.config.Solo != nil { // alone, processes that are alike draw alike
+			stream = 0
 		}
+		p.coins = rand.New(rand.NewPCG(w.config.Seed, stream))
+		fallthrough
+	default:
 		choice = p.coins.IntN(n)
 	}
 	if forced || w.config.Solo != nil {

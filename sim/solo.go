@@ -8,6 +8,10 @@ import (
 	"github.com/upon/upon/trace"
 )
 
+// ManyFaces is the most that a random choice can have, and not be taken for the drawing of an
+// identifier. A process on its own draws those afresh each time, and unlike any other process.
+const ManyFaces = 1 << 16
+
 // Feed gives the process of a [Config.Solo] a Receive, a Timeout, a notice from an oracle, or a
 // Crash. Nothing is checked against the model: the rest of the system is the caller's to keep.
 func (w *World) Feed(e trace.Event) error {

@@ -62,8 +62,9 @@ func (k Messages) converse(r *rand.Rand, calls []Call) {
 	}
 }
 
-// Small is one message; two from one process, different and equal; two at once from two; and
-// a message with its answer. Between pairs, that answer may overtake an earlier message.
+// Small is one message; two from one process, different and equal; a message with its answer, which
+// between pairs may overtake an earlier one; and two at once from two, with and without the first
+// in rank. Among one or two processes it also has three messages from one.
 func (k Messages) Small(n int) [][]Call {
 	first, second, last := upon.ID(0), upon.ID(min(1, n-1)), upon.ID(n-1)
 	call := func(at, to upon.ID, payload, cue string) Call {
@@ -80,11 +81,15 @@ func (k Messages) Small(n int) [][]Call {
 	if k.Addressed {
 		answered = append([]Call{call(first, last, "m0", "")}, answered...)
 	}
-	return [][]Call{
+	all := [][]Call{
 		{call(second, last, "m1", "")},
 		{call(last, first, "m1", ""), call(last, first, "m2", "")},
 		{call(first, first, "m1", ""), call(first, first, "m1", "")},
-		{call(second, first, "m1", ""), call(last, first, "m2", "")},
 		answered,
+		{call(first, second, "m1", ""), call(last, second, "m2", "")},
 	}
+	if n > 2 {
+		return append(all, []Call{call(second, first, "m1", ""), call(last, first, "m2", "")})
+	}
+	return append(all, []Call{call(last, first, "m1", ""), call(last, first, "m2", ""), call(last, first, "m3", "")})
 }

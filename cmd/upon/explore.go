@@ -39,7 +39,7 @@ with one, and so on. Its verdict says how far that went. At a limit, or on Ctrl-
 verdict is inconclusive.`,
 		Example: `  upon explore lazy-rb -n 3 -f 2
   upon explore lazy-rb --property uniform-agreement
-  upon explore paxos --depth 2 --without restarts,duplicates
+  upon explore paxos --roles proposer=2,acceptor=3 --depth 2 --without restarts,duplicates
   upon explore paxos --roles proposer=4,acceptor=3 --symmetric acceptor --depth 0`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			stack, options, err := s.resolve(cmd, args)
@@ -104,9 +104,12 @@ func (r *reach) options(cmd *cobra.Command) ([]check.Option, error) {
 
 // cast gives the stack its roles.
 func (r *reach) cast(cmd *cobra.Command, stack *scenario.Stack) ([]check.Option, error) {
-	if r.roles == nil && r.symmetric == nil {
+	switch {
+	case r.roles == nil && r.symmetric == nil:
 		return nil, nil
-	} else if cmd.Flags().Changed("processes") {
+	case r.roles == nil:
+		return nil, errors.New("--symmetric names a role, and needs --roles")
+	case cmd.Flags().Changed("processes"):
 		return nil, errors.New("--roles says how many processes there are. Leave out --processes")
 	}
 	n, calls, err := catalog.Cast(stack, r.roles)

@@ -13,7 +13,7 @@ func TestExploreCoversEveryCrashOfLazyBroadcast(t *testing.T) {
 	require.Equal(t, exitHolds, r.exit, r.errOut)
 	report := decode[checked](t, r)
 	assert.Greater(t, *report.States, 1000)
-	require.Len(t, report.Bounds, 5)
+	require.Len(t, report.Bounds, 6)
 	for _, b := range report.Bounds {
 		assert.True(t, b.Whole)
 		assert.Equal(t, []string{"crashes"}, b.Faults)

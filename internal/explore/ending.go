@@ -88,10 +88,10 @@ func standing(living []*local, w *world) (suspected [MaxProcesses]mask) {
 // prove nothing, but an algorithm that never gets anywhere must not pass for want of an end.
 func (s *Search) runOn(from state, number uint32) {
 	const first = 16
-	if s.worlds.table[from[s.N]].missing {
+	if s.worlds.table[from[s.N]].missing && !s.endless {
 		if s.cutRuns++; s.cutRuns <= first || bits.OnesCount(uint(s.cutRuns)) <= 2 {
 			r := s.routeTo(number)
-			r.ending = settles
+			r.ending, r.cut = settles, true
 			for _, id := range from[:s.N] {
 				if id != crashed {
 					r.requests = slices.Concat(r.requests, s.cells.table[id].local.pending)

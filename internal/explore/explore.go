@@ -52,8 +52,9 @@ type Config struct {
 	// solo, which is for one process, it may give nil for one that is known never to return.
 	Run func(job Job, solo bool) (*scenario.Stage, error)
 	// Judge is shown each run that has been played again because it may go wrong, and
-	// reports whether it has. The search then ends with [ErrFound].
-	Judge func(*scenario.Stage) bool
+	// reports whether it has. The search then ends with [ErrFound]. A run that was cut has
+	// gone on beyond the bounds, and need not have an end.
+	Judge func(stage *scenario.Stage, cut bool) bool
 	// Poll is called now and then, at the same points in each run. Its error ends the search.
 	Poll func() error
 
@@ -89,11 +90,12 @@ type Reach struct {
 	Bounds
 	Faults Faults // the kinds that could happen at all
 	Cut    bool   // the bound on messages has ended some run
+	Spent  bool   // more faults would add nothing
 	Whole  bool   // wider bounds would add nothing
 	Coins  bool   // some step had too many random results to try them all
 	Timers bool   // some timer runs
 	Clocks bool   // it matters when a step happens, and only some instants are tried
-	Maps   bool   // a process has a Go map of several entries
+	Maps   bool   // a process may have ranged over a Go map
 	Shown  bool   // some application gets an indication
 	// Hidden, if not empty, says why some local states are told apart by their histories.
 	Hidden string
@@ -113,6 +115,7 @@ type Search struct {
 	names              trace.Names
 	fifo, lossy, timed bool
 	circling           bool // messages may go round for ever with no fault
+	endless            bool // a run that was cut has gone on until its budget
 	possible           Faults
 	bounds             Bounds
 	work, polled       int
@@ -163,7 +166,7 @@ func (s *Search) Cover(b Bounds, last bool) (Reach, error) {
 	// It takes one depth more to see that nothing else can go wrong after the last crash.
 	bounded := s.possible == 0 && b.Depth > 0 || s.possible == Crashes && b.Depth > s.mostCrashes()
 	return Reach{
-		Bounds: b, Faults: s.possible, Cut: s.cells.cut, Whole: bounded && !s.cells.cut,
+		Bounds: b, Faults: s.possible, Cut: s.cells.cut, Spent: bounded, Whole: bounded && !s.cells.cut,
 		Coins: s.someCoins, Timers: s.someTimers, Clocks: s.timing == fingerprint.Clock || s.timing > fingerprint.Order && s.someTimers,
 		Shown: s.worlds.shown, Maps: s.someMaps, Refuted: s.distrusted, Hidden: s.hidden,
 	}, s.err

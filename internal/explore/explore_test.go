@@ -30,7 +30,7 @@ func searchConfig(p problem, ordered bool) explore.Config {
 	return explore.Config{
 		Stack: p.stack, N: p.n, Calls: p.calls, Wary: true, Ends: true,
 		Properties: []spec.Property{{Unordered: !ordered, Judge: func(*spec.History) *spec.Violation { return nil }}},
-		Judge:      func(s *scenario.Stage) bool { return s.Breach() != nil },
+		Judge:      func(s *scenario.Stage, _ bool) bool { return s.Breach() != nil },
 		Poll:       func() error { return nil },
 		Run: func(j explore.Job, _ bool) (*scenario.Stage, error) {
 			return &stage, j(&stage, func(c sim.Config) { _ = stage.Open(p.stack, c) })

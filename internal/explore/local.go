@@ -52,6 +52,7 @@ type local struct {
 	pending []spec.Call
 	alarm   time.Duration // until its next timer falls due; negative if there is none
 	view    view
+	maps    bool // it has a Go map of several entries
 
 	images []*local
 }
@@ -252,6 +253,9 @@ func (s *Search) throw(model step, results []*step) (_ []*step, clocked bool) {
 		}
 		for i := len(queue[0]); i < len(o.faces) && len(queue) <= mostThrows; i++ {
 			tried := min(o.faces[i], mostFaces)
+			if o.faces[i] > sim.ManyFaces {
+				tried = 0
+			}
 			s.someCoins = s.someCoins || tried < o.faces[i]
 			for k := range tried {
 				if face := spread(k, tried, o.faces[i]); face != st.draws[i] {
@@ -287,7 +291,7 @@ func (s *Search) compute(st *step) outcome {
 	key := localKey{int(st.from.at), len(pending), o.alarm >= 0, s.logAfter(st.from.log, o.effect.story), o.view, o.Sum}
 	byHistory := s.distrusted || o.Hidden != ""
 	if st.to = s.states[key]; st.to == nil || byHistory {
-		st.to = s.newLocal(local{at: st.from.at, origin: st, sent: st.from.sent + s.weight(st), log: key.log, pending: pending, alarm: o.alarm, view: o.view})
+		st.to = s.newLocal(local{at: st.from.at, origin: st, sent: st.from.sent + s.weight(st), log: key.log, pending: pending, alarm: o.alarm, view: o.view, maps: o.Maps})
 		if s.hidden = cmp.Or(s.hidden, o.Hidden); !byHistory {
 			s.states[key] = st.to
 		}

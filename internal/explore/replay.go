@@ -17,6 +17,7 @@ type route struct {
 	starts   []*step
 	moves    []move
 	ending   ending
+	cut      bool               // by the bound on messages
 	round    []move             // that repeats
 	requests []spec.Call        // that are made before it settles
 	standing [MaxProcesses]mask // the false suspicions that are for good
@@ -40,9 +41,12 @@ func (s *Search) doubt(r route, sure bool) {
 		return
 	}
 	stage, err := s.replay(r)
-	if s.Judge(stage) {
+	switch {
+	case s.Judge(stage, r.cut):
 		s.stop(ErrFound)
-	} else if sure || err != nil {
+	case r.cut && errors.Is(err, sim.ErrBudget):
+		s.endless = true
+	case sure || err != nil:
 		if s.verifyGuesses(); s.err == nil && !s.distrusted && s.foreign {
 			s.distrust("a place that no module leads to, such as a global variable")
 		} else if s.err == nil {

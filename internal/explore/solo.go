@@ -30,27 +30,26 @@ type likeness struct {
 	kind         trace.Kind
 	message      reflect.Type
 	sends, shown int
-	maps         bool
 }
 
-// observe runs a step and, if the code is not the library's, runs it again to see that it
-// repeats. It does so often for the first few of a sort, since a range over a Go map of two
-// entries takes the second first only one time in eight.
+// observe runs a step and, if the code is not the library's, runs it again to see that it repeats.
+// A range over a Go map of two entries takes the second first only one time in eight. So a step
+// that may have made one is run very often, and so are the first few of any sort.
 func (s *Search) observe(st *step) outcome {
-	const mostRepeats, forMaps = 48, 256
+	const mostRepeats = 80 // all miss that with a chance of 1 in 40,000
 	history := append(historyOf(st.from), st)
 	o := s.play(history)
 	if s.err != nil || o.effect.breaks || !s.foreign && !s.Wary {
 		return o
 	}
-	sort := likeness{kind: st.input.kind, sends: len(o.sends), shown: len(o.effect.story.all()), maps: o.Maps}
+	sort := likeness{kind: st.input.kind, sends: len(o.sends), shown: len(o.effect.story.all())}
 	if m := st.input.message; m != nil {
 		sort.message = reflect.TypeOf(m.value)
 	}
 	s.repeated[sort]++
-	repeats := max(1, mostRepeats/s.repeated[sort])
-	if s.someMaps = s.someMaps || o.Maps; o.Maps {
-		repeats = min(mostRepeats, 2+forMaps/s.repeated[sort])
+	repeats := max(1, mostRepeats/2/s.repeated[sort])
+	if (o.Maps || st.from.maps) && s.printer.MayRange() {
+		repeats, s.someMaps = mostRepeats, true
 	}
 	for range repeats {
 		switch again := s.play(history); {

@@ -2,6 +2,7 @@ package fingerprint
 
 import (
 	"reflect"
+	"runtime"
 	"unsafe"
 
 	"github.com/upon/upon/internal/source"
@@ -23,6 +24,9 @@ func (p *Printer) codeOf(closure unsafe.Pointer) *code {
 		home := source.Home(entry)
 		c = &code{name: source.Func(*(*func())(unsafe.Pointer(&closure))), foreign: !source.Ours(home)}
 		c.stateless = home == module+"/sim/scenario" || home == module+"/internal/catalog"
+		if c.foreign {
+			p.meet(source.Frame{Function: runtime.FuncForPC(entry).Name()}.Package())
+		}
 		if t := layouts()[entry]; t != nil {
 			c.plan = p.planOf(t)
 		}

@@ -38,6 +38,7 @@ type Printer struct {
 	plans    map[reflect.Type]*plan
 	boxes    map[unsafe.Pointer]*plan // by the first word of an interface
 	codes    map[uintptr]*code
+	packages []string
 	closures []unsafe.Pointer
 	memory
 }
@@ -105,7 +106,7 @@ func (p *Printer) walk(plan *plan, base unsafe.Pointer) {
 		case reflect.Func:
 			p.out, p.closures = append(p.out, 1), append(p.closures, target)
 		default: // a channel, or an unsafe pointer
-			p.hide("a " + s.t.String())
+			p.hide(s.String())
 		}
 	}
 }
@@ -194,7 +195,7 @@ func (p *Printer) entries(s *step, at unsafe.Pointer) {
 		e.key.SetIterKey(&it)
 		e.value.SetIterValue(&it)
 		if p.walk(s.keys(p), e.key.Addr().UnsafePointer()); len(p.regions)+len(p.closures) > references && size > 1 {
-			p.hide("a " + s.t.String()) // keys that are new pointers have no order
+			p.hide(s.String()) // keys that are new pointers have no order
 		}
 		e.read, p.out = append(e.read[:0], p.out[start:]...), p.out[:start]
 	}

@@ -1,6 +1,8 @@
 package fingerprint_test
 
 import (
+	"flag"
+	"image"
 	"iter"
 	"reflect"
 	"runtime"
@@ -113,4 +115,13 @@ func TestItSaysWhereStateMayHide(t *testing.T) {
 		var p fingerprint.Printer
 		assert.NotEmpty(t, p.Value(v).Hidden, name)
 	}
+}
+
+func TestItKnowsWhichPackagesRangeOverMaps(t *testing.T) {
+	var p fingerprint.Printer
+	p.Value(image.Point{})
+	p.Value(counter(0))
+	assert.False(t, p.MayRange(), "this package does so only in the bodies of its tests")
+	p.Value(flag.NewFlagSet("", 0))
+	assert.True(t, p.MayRange())
 }

@@ -23,7 +23,7 @@ import (
 // layouts gives the struct of each function's closures, by the address of its code.
 var layouts = sync.OnceValue(func() map[uintptr]reflect.Type {
 	found, text := map[uintptr]reflect.Type{}, programText()
-	if runtime.Compiler != "gc" || runtime.GOOS == "openbsd" { // which lets no code be read
+	if text == nil {
 		return found
 	}
 	var pending reflect.Type
@@ -47,8 +47,12 @@ type load struct {
 	argument int
 }
 
+// programText is the program's own machine code, or nil where that cannot be read.
 func programText() []byte {
 	const farthest = 1 << 30
+	if runtime.Compiler != "gc" || runtime.GOOS == "openbsd" || runtime.GOARCH == "wasm" {
+		return nil
+	}
 	known := reflect.ValueOf(allocates).UnsafePointer()
 	reach := func(direction int) int {
 		return sort.Search(farthest, func(d int) bool { return runtime.FuncForPC(uintptr(known)+uintptr(direction*d)) == nil }) - 1

@@ -7,11 +7,12 @@ import (
 	"slices"
 )
 
+const lea, call = 0x8d, 0xe8
+
 // loads finds each LEAQ that is relative to the instruction pointer.
 func loads(text []byte, start uintptr) iter.Seq[load] {
-	const lea, call, longest = 0x8d, 0xe8, 64
+	const longest = 64
 	return func(yield func(load) bool) {
-		relative := func(at int) uintptr { return start + uintptr(at+4+int(int32(binary.LittleEndian.Uint32(text[at:])))) }
 		for at := 1; ; at++ {
 			skip := bytes.IndexByte(text[at:], lea)
 			if at += skip; skip < 0 || at+longest > len(text) {
@@ -19,13 +20,13 @@ func loads(text []byte, start uintptr) iter.Seq[load] {
 			} else if text[at-1]&^4 != 0x48 || text[at+1]&0xc7 != 5 {
 				continue
 			}
-			l, next := load{address: relative(at + 2)}, at+6
+			l, next := load{address: relative(text, start, at+2)}, at+6
 			for next < at+longest/2 && filler(text[next:]) > 0 {
 				next += filler(text[next:])
 			}
 			// The first two arguments go in AX and BX.
 			if register := text[at+1] >> 3; text[next] == call && text[at-1] == 0x48 && (register == 0 || register == 3) {
-				l.callee, l.argument = relative(next+1), int(register/3)
+				l.callee, l.argument = relative(text, start, next+1), int(register/3)
 			}
 			if !yield(l) {
 				return
@@ -49,4 +50,20 @@ func filler(code []byte) int {
 		return 0
 	}
 	return 1 + slices.IndexFunc(noOps, func(op string) bool { return string(code[:len(op)]) == op })
+}
+
+// calls gives the place and the target of each CALL, and of some bytes that only look like one.
+func calls(text []byte, start uintptr) iter.Seq2[uintptr, uintptr] {
+	return func(yield func(from, to uintptr) bool) {
+		for at := range len(text) - 5 {
+			if text[at] == call && !yield(start+uintptr(at), relative(text, start, at+1)) {
+				return
+			}
+		}
+	}
+}
+
+// relative reads an address that is given from the end of its instruction.
+func relative(text []byte, start uintptr, at int) uintptr {
+	return start + uintptr(at+4+int(int32(binary.LittleEndian.Uint32(text[at:]))))
 }
