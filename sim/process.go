@@ -57,13 +57,13 @@ func (p *process) Choose(n int) (choice int) {
 	case forced:
 		choice, p.forced = min(p.forced[0], n-1), p.forced[1:]
 	case w.config.Solo != nil && n > ManyFaces:
-		choice = rand.New(rand.NewPCG(uint64(p.id), uint64(p.drew+p.sent<<32))).IntN(n)
+		choice = rand.New(rand.NewPCG(w.config.Seed, uint64(p.drew))).IntN(n)
 	case p.coins == nil:
-		stream := uint64(p.id)
+		coins := rand.NewPCG(w.config.Seed, uint64(p.id))
 		if w.config.Solo != nil { // alone, processes that are alike draw alike
-			stream = 0
+			coins.Seed(0, 0)
 		}
-		p.coins = rand.New(rand.NewPCG(w.config.Seed, stream))
+		p.coins = rand.New(coins)
 		fallthrough
 	default:
 		choice = p.coins.IntN(n)

@@ -9,7 +9,7 @@ import (
 )
 
 // ManyFaces is the most that a random choice can have, and not be taken for the drawing of an
-// identifier. A process on its own draws those afresh each time, and unlike any other process.
+// identifier. A process on its own draws those, and no others, by the seed of the Config.
 const ManyFaces = 1 << 16
 
 // Feed gives the process of a [Config.Solo] a Receive, a Timeout, a notice from an oracle, or a

@@ -117,6 +117,9 @@ func (s *Search) run(history []*step, see func(stage *scenario.Stage, i int, eve
 	stage, _ := s.Run(func(stage *scenario.Stage, start func(sim.Config)) error {
 		config := s.simulation()
 		config.Solo, config.Forced = &at, make([][]int, at+1)
+		if last := history[len(history)-1]; last.input != nil { // each step has identifiers of its own
+			config.Seed = uint64(last.from.number)<<32 | uint64(s.inputs[*last.input])
+		}
 		for _, st := range history {
 			config.Forced[at] = append(config.Forced[at], st.draws...)
 		}
