@@ -311,7 +311,7 @@ func TestAMessageMayMatterOnlyOnceItIsOld(t *testing.T) {
 func TestSymmetryLooksAtEveryCoin(t *testing.T) {
 	search := func(faces func(upon.ID) int) error {
 		_, err := check.Explore(bound(t, broadcasttest.BestEffort, sim.FailureFree, func(r *relay) {
-			upon.Deliver(r.net, func(_ upon.ID, m part) { r.payload = r.p.Choose(faces(r.p.Self())) < 3 })
+			upon.Deliver(r.net, func(_ upon.ID, _ part) { r.payload = r.p.Choose(faces(r.p.Self())) < 3 })
 		}), append(oneBroadcast(), check.Processes(3, 3), check.Symmetric(upon.GroupOf(1, 2)), check.Properties("BEB2"))...)
 		return err
 	}

@@ -41,6 +41,8 @@ type cells struct {
 	failed pairs // by cell and the story of a fault
 	passed map[passage]passing
 
+	needless map[result]bool // room for Search.needed
+
 	cut      bool
 	cutSteps []*step
 	bytes    int
@@ -57,7 +59,10 @@ type passing struct {
 }
 
 func (s *Search) newCells() cells {
-	return cells{table: []*cell{nil}, keys: make([]uint64, len(s.renaming)), index: map[string]uint32{}, passed: map[passage]passing{}}
+	return cells{
+		table: []*cell{nil}, keys: make([]uint64, len(s.renaming)),
+		index: map[string]uint32{}, passed: map[passage]passing{}, needless: map[result]bool{},
+	}
 }
 
 // cellOf guesses that a message which does nothing now never will, and drops it.

@@ -80,13 +80,15 @@ func (s *Search) learnLevel(id uint32, faults int) (lv level) {
 	return level{append([]stride(nil), s.needed(c, strides)...), append([]stride(nil), rests...), lv.cut || c.cut}
 }
 
+type result struct{ effect, next uint32 }
+
 // needed leaves out the strides that repeat another, or that another of no more cost makes needless.
 func (s *Search) needed(c *cell, strides []stride) []stride {
 	if !slices.ContainsFunc(strides, func(t stride) bool { return t.then != nil }) {
 		return strides
 	}
-	type result struct{ effect, next uint32 }
-	needless := map[result]bool{}
+	needless := s.cells.needless
+	clear(needless)
 	onward := func(t stride, cost int) {
 		if t.next != crashed && s.err == nil {
 			for _, e := range s.edgesOf(t.next, cost) {

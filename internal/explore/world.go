@@ -137,6 +137,7 @@ type worlds struct {
 	monitors map[monitorKey]*monitor
 	ordered  bool
 	shown    bool
+	events   []trace.Event // room for the history
 	history  spec.History
 	bytes    int
 }
@@ -184,7 +185,7 @@ func (s *Search) learnTaint(id uint32, suspect mask) uint32 {
 // extend judges a history with one more story, or with nil the empty one. The verdict is part of
 // what tells monitors apart, so it is right for this history even if their orders differ.
 func (s *Search) extend(before *monitor, t *story) *monitor {
-	m := &monitor{before: before, last: t}
+	m := monitor{before: before, last: t}
 	if t != nil {
 		at := t.events[0].At
 		if m.logs = before.logs; s.worlds.ordered {
@@ -192,24 +193,27 @@ func (s *Search) extend(before *monitor, t *story) *monitor {
 		}
 		m.logs[at] = s.logAfter(m.logs[at], t)
 	}
-	h := s.historyAt(m)
+	h := s.historyAt(&m)
 	for _, p := range s.Properties {
 		if p.Judge(h) != nil {
 			m.broken, m.missing = m.broken || !p.Liveness, m.missing || p.Liveness
 		}
 	}
 	if s.spend(8 + 2*len(h.Events)); s.worlds.monitors[m.monitorKey] == nil {
-		s.worlds.monitors[m.monitorKey], s.worlds.bytes = m, s.worlds.bytes+400
+		s.worlds.monitors[m.monitorKey], s.worlds.bytes = new(m), s.worlds.bytes+400
 	}
 	return s.worlds.monitors[m.monitorKey]
 }
 
 func (s *Search) historyAt(m *monitor) *spec.History {
-	var parts [][]trace.Event
+	all := &s.worlds
+	all.events = all.events[:0]
 	for ; m != nil; m = m.before {
-		parts = append(parts, m.last.all())
+		for _, e := range slices.Backward(m.last.all()) {
+			all.events = append(all.events, e)
+		}
 	}
-	slices.Reverse(parts)
-	s.worlds.history.Read(trace.Trace{Names: s.names, Events: slices.Concat(parts...)})
-	return &s.worlds.history
+	slices.Reverse(all.events)
+	all.history.Read(trace.Trace{Names: s.names, Events: all.events})
+	return &all.history
 }
