@@ -86,17 +86,17 @@ func paxos() []Fault {
 	return []Fault{
 		acceptor("forgets-everything", disagree, "word, _ := a.stable.Load()", "var word promise[V]"),
 		acceptor("forgets-its-promise", disagree, "a.stable.Store(word)", "").within(apart(2, 1, check.Restarts)),
-		acceptor("forgets-its-vote", disagree, "a.stable.Store(promise[V]{a.rnd, a.vRnd, m.Value})", ""),
+		acceptor("forgets-its-vote", disagree, "a.stable.Store(promise[V]{a.rnd, a.vRnd, m.Value})", "").within(apart(2, 1, check.Restarts)),
 		acceptor("recovers-its-vote-as-recent", disagree, "word.Ballot, word.VRnd; a.vRnd > 0 {", "word.Ballot, word.VRnd; a.vRnd > 0 { a.vRnd = a.rnd").
 			within(apart(3, 1, check.Restarts)),
-		acceptor("votes-below-its-promise", disagree, "m.Ballot >= a.rnd", "m.Ballot >= a.vRnd"),
-		acceptor("promises-a-lower-ballot", disagree, "m.Ballot > a.rnd", "m.Ballot > a.vRnd"),
+		acceptor("votes-below-its-promise", disagree, "m.Ballot >= a.rnd", "m.Ballot >= a.vRnd").within(apart(2, 1, check.Losses)),
+		acceptor("promises-a-lower-ballot", disagree, "m.Ballot > a.rnd", "m.Ballot > a.vRnd").within(apart(2, 1, check.Losses)),
 		acceptor("does-not-take-a-vote-for-a-promise", disagree, "a.rnd = m.Ballot // UC4", "// UC4").within(apart(3, 1, check.Losses)),
 
 		proposer("keeps-its-own-value", disagree, "m.VRnd > c.latest", "false"),
 		proposer("takes-the-last-vote-it-hears-of", disagree, "m.VRnd > c.latest", "m.VRnd > 0").within(apart(3, 1, check.Losses)),
 		proposer("takes-the-first-vote-it-hears-of", disagree, "m.VRnd > c.latest", "m.VRnd > 0 && c.latest == 0").within(apart(3, 1, check.Losses)),
-		proposer("keeps-the-latest-of-an-old-ballot", disagree, "v, 1, upon.Group{}, 0", "v, 1, upon.Group{}, c.latest"),
+		proposer("keeps-the-latest-of-an-old-ballot", disagree, "v, 1, upon.Group{}, 0", "v, 1, upon.Group{}, c.latest").within(apart(2, 1, check.Timeouts)),
 		proposer("counts-an-old-promise", disagree, "c.phase != 1 || m.Ballot != c.cRnd", "c.phase != 1").within(apart(2, 1, check.Timeouts)),
 		proposer("counts-an-old-vote", disagree, "c.phase != 2 || m.Ballot != c.cRnd", "c.phase != 2").within(apart(2, 2, check.Timeouts)),
 		proposer("counts-a-promise-twice", disagree, counter, counter+"; count int", "c.stable.Store(c.cRnd)", "c.count = 0; c.stable.Store(c.cRnd)",
