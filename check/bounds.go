@@ -15,7 +15,7 @@ import (
 // Search says how far an exhaustive search went.
 type Search struct {
 	States int
-	// Covered has one entry for each size and workload, unless the search ended at a failure.
+	// Covered has an entry for each size and workload, and any Faultless one after it, unless the search ended at a failure.
 	Covered []Bounds
 	// Stopped, if not empty, is why it gave up.
 	Stopped string
@@ -101,7 +101,7 @@ func least(searches []Bounds) Bounds {
 		if b.Sends > 0 {
 			all.Sends = min(b.Sends, cmp.Or(all.Sends, b.Sends))
 		}
-		all.Processes, all.Faults, all.Without = b.Processes, all.Faults|b.Faults, b.Without
+		all.Faults, all.Without = all.Faults|b.Faults, b.Without
 		all.AllFaults, all.SomeDraws, all.Timers = all.AllFaults && b.AllFaults, all.SomeDraws || b.SomeDraws, all.Timers || b.Timers
 		all.SomeInstants = all.SomeInstants || b.SomeInstants
 	}
@@ -176,7 +176,7 @@ func (s *Search) summary(r *Report) string {
 		words += " The code may range over a Go map, whose orders were sampled: with upon.Map, the search is sure, and far quicker."
 	}
 	if s.Hidden != "" {
-		words += fmt.Sprintf(" State may hide in %s, so a process is known by its history: with all state in fields, the search goes much further.", s.Hidden)
+		words += fmt.Sprintf(" State may hide in %s, so a process is known by its history: without that, the search goes much further.", s.Hidden)
 	}
 	return text.Paragraph("", text.Safe(words))
 }

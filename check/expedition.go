@@ -184,7 +184,7 @@ func (x *expedition) run(j explore.Job, solo bool) (*scenario.Stage, error) {
 		}
 		number = x.solos
 	}
-	return x.runner.run(number, func(stage *scenario.Stage, start opener) error { return j(stage, start) })
+	return x.runner.run(number, j)
 }
 
 // judge keeps for the last a run that was cut, goes on without end, and still lacks something.

@@ -18,9 +18,9 @@ import (
 )
 
 // job is one run: it starts the stage, and then makes its moves.
-type job func(stage *scenario.Stage, start opener) error
+type job = func(stage *scenario.Stage, start opener) error
 
-type opener func(sim.Config)
+type opener = func(sim.Config)
 
 // runner runs jobs on one stage, in a goroutine that a watchdog can abandon. Nothing
 // else can get away from a handler that loops or blocks without calling upon.

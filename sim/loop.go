@@ -82,7 +82,7 @@ func (w *World) photograph(s *snapshot) error {
 			}
 			seen := printer.Process(inside, timing)
 			if s.processes[at] = seen.Sum; seen.Hidden != "" {
-				return refuse("Keep it in the fields of a mounted module.", "%s has state that cannot be compared, in %s", w.name(at), seen.Hidden)
+				return refuse("Keep it in plain values, slices or maps.", "%s has state that cannot be compared, in %s", w.name(at), seen.Hidden)
 			}
 		}
 	}

@@ -39,7 +39,7 @@ type cells struct {
 
 	with   pairs // by cell and message: the cell with that one more
 	failed pairs // by cell and the story of a fault
-	passed map[passage]passing
+	passed map[passage]uint32
 
 	needless map[result]bool // room for Search.needed
 
@@ -53,15 +53,10 @@ type passage struct {
 	wait time.Duration
 }
 
-type passing struct {
-	next uint32
-	step *step // nil if the process has no way to tell
-}
-
 func (s *Search) newCells() cells {
 	return cells{
 		table: []*cell{nil}, keys: make([]uint64, len(s.renaming)),
-		index: map[string]uint32{}, passed: map[passage]passing{}, needless: map[result]bool{},
+		index: map[string]uint32{}, passed: map[passage]uint32{}, needless: map[result]bool{},
 	}
 }
 
@@ -168,25 +163,25 @@ func (c *cell) soonest() (message, anything time.Duration) {
 }
 
 // learnPassed gives a cell after some time, in a synchronous model.
-func (s *Search) learnPassed(p passage) passing {
+func (s *Search) learnPassed(p passage) uint32 {
 	c := s.cells.table[p.cell]
-	result, l := passing{next: beyond}, c.local
+	l := c.local
 	if l.alarm >= 0 || s.timing == fingerprint.Clock {
-		if result.step = s.stepOf(l, s.inputOf(input{kind: trace.Idle, wait: p.wait})); result.step == nil {
-			s.cells.passed[p] = result
-			return result
+		st := s.stepOf(l, s.inputOf(input{kind: trace.Idle, wait: p.wait}))
+		if st == nil { // the search has ended
+			return beyond
 		}
-		s.take(result.step)
-		l = result.step.to
+		s.take(st)
+		l = st.to
 	}
 	var inbox []*message
 	for _, m := range c.inbox {
 		inbox = append(inbox, s.aged(m, m.left-p.wait))
 	}
 	slices.SortStableFunc(inbox, s.order)
-	result.next, s.cells.bytes = s.intern(l, inbox, c.health), s.cells.bytes+64
-	s.cells.passed[p] = result
-	return result
+	s.cells.passed[p] = s.intern(l, inbox, c.health)
+	s.cells.bytes += 64
+	return s.cells.passed[p]
 }
 
 // within reports whether a step keeps to the bound on messages.

@@ -253,11 +253,11 @@ func (x *expander) tick() {
 		if id == crashed {
 			continue
 		}
-		result, known := x.cells.passed[passage{id, wait}]
+		later, known := x.cells.passed[passage{id, wait}]
 		if !known && !x.givesUp() {
-			result = x.learnPassed(passage{id, wait})
+			later = x.learnPassed(passage{id, wait})
 		}
-		if next[at] = result.next; result.next == beyond {
+		if next[at] = later; later == beyond {
 			x.withdraw()
 			return
 		}

@@ -23,7 +23,7 @@ func (p *Printer) codeOf(closure unsafe.Pointer) *code {
 	if c == nil {
 		home := source.Home(entry)
 		c = &code{name: source.Func(*(*func())(unsafe.Pointer(&closure))), foreign: !source.Ours(home)}
-		c.stateless = home == module+"/sim/scenario" || home == module+"/internal/catalog"
+		c.stateless = home == source.Module+"/sim/scenario" || home == source.Module+"/internal/catalog"
 		if c.foreign {
 			p.meet(source.Frame{Function: runtime.FuncForPC(entry).Name()}.Package())
 		}

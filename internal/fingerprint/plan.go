@@ -9,8 +9,6 @@ import (
 	"github.com/upon/upon/internal/source"
 )
 
-const module = "github.com/upon/upon"
-
 // plan is a type laid flat: what stands at each offset.
 type plan struct {
 	number  int
@@ -81,7 +79,7 @@ func (p *plan) lay(t reflect.Type, offset uintptr, in owner) {
 	case k == reflect.Struct:
 		path := t.PkgPath()
 		for f := range t.Fields() {
-			if path != module || f.Tag.Get("state") != "-" {
+			if path != source.Module || f.Tag.Get("state") != "-" {
 				p.lay(f.Type, offset+f.Offset, owner{source.Ours(path), t.String() + "." + f.Name})
 			}
 		}

@@ -11,7 +11,8 @@ import (
 	"strings"
 )
 
-const module = "github.com/upon/upon"
+// Module is the import path of the library.
+const Module = "github.com/upon/upon"
 
 // Func names a function value, with its file and line if it has them.
 func Func(f any) string {
@@ -51,7 +52,7 @@ func Home(code uintptr) string {
 	fn := runtime.FuncForPC(code)
 	file, _ := fn.FileLine(code)
 	if inner, ok := strings.CutPrefix(file, root); ok && !strings.HasSuffix(file, "_test.go") {
-		return path.Join(module, path.Dir(inner))
+		return path.Join(Module, path.Dir(inner))
 	} else if strings.HasSuffix(file, ".go") {
 		return ""
 	}
@@ -60,7 +61,7 @@ func Home(code uintptr) string {
 
 // Ours reports whether a package is part of the library, and not its user, example or test.
 func Ours(pkg string) bool {
-	inner, ok := strings.CutPrefix(pkg+"/", module+"/")
+	inner, ok := strings.CutPrefix(pkg+"/", Module+"/")
 	top, _, _ := strings.Cut(inner, "/")
 	return ok && !strings.HasSuffix(pkg, "_test") && (slices.Contains(folders, top) || inner == "internal/catalog/")
 }
@@ -97,10 +98,10 @@ func (f Frame) machinery() bool {
 		return false
 	}
 	switch pkg := f.Package(); pkg {
-	case "", "runtime", module, module + "/sim", module + "/sim/scenario", module + "/sim/oracle", module + "/check/spec":
+	case "", "runtime", Module, Module + "/sim", Module + "/sim/scenario", Module + "/sim/oracle", Module + "/check/spec":
 		return true
 	default:
-		return strings.HasPrefix(pkg, "internal/") || pkg == module+"/internal/source" || !strings.HasSuffix(f.File, ".go")
+		return strings.HasPrefix(pkg, "internal/") || pkg == Module+"/internal/source" || !strings.HasSuffix(f.File, ".go")
 	}
 }
 
@@ -110,7 +111,7 @@ func (f Frame) machinery() bool {
 func Blame(stack []Frame) (where []string, inStep bool) {
 	const most = 4
 	for _, f := range stack {
-		if strings.HasPrefix(f.Function, module+".(*Host).") {
+		if strings.HasPrefix(f.Function, Module+".(*Host).") {
 			return where, true
 		}
 		if !f.machinery() && len(where) < most {
