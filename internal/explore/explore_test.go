@@ -163,3 +163,14 @@ func TestWrongModelsGoAsUnderTheNaiveExplorer(t *testing.T) {
 		})
 	}
 }
+
+// Listing what a restart may lose is work, so the search can end in the middle of a route.
+func TestARouteIsGivenUpOnceTheSearchHasEnded(t *testing.T) {
+	stack, err := catalog.Stack("beb")
+	require.NoError(t, err)
+	stack.Model = sim.FailRecovery.WithLinks(sim.PerfectLinks)
+	s := explore.New(searchConfig(problem{stack: stack, n: 3, calls: stack.Small(3)[0]}, false))
+	_, err = s.Cover(explore.Bounds{Depth: 1, Sends: unbounded}, false)
+	require.NoError(t, err)
+	assert.NotPanics(t, s.RouteAfterStop)
+}

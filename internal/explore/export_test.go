@@ -19,3 +19,11 @@ func (s *Search) Histories(reached, ended func(*spec.History)) {
 		ended(s.historyAt(m))
 	}
 }
+
+// RouteAfterStop ends the search, and then asks for the way to each state.
+func (s *Search) RouteAfterStop() {
+	s.stop(ErrFound)
+	for number := range s.trail.len {
+		s.routeTo(number)
+	}
+}
