@@ -22,6 +22,7 @@ const (
 	Uncarriable  BreachKind = "value that no wire can carry"
 	TwoInstances BreachKind = "two instances on one lower module"
 	NoOracle     BreachKind = "oracle that the model lacks"
+	Refused      BreachKind = "system that the algorithm refuses"
 	Misuse       BreachKind = "misuse"
 )
 

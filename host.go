@@ -43,6 +43,8 @@ type HostConfig struct {
 	StepLimit int
 	// Quorum, if set, stands in for ⌊n/2⌋+1 in [Process.Majority].
 	Quorum func(n int) int
+	// Overreach has [Process.Tolerate] accept any number of faults.
+	Overreach bool
 }
 
 // DefaultStepLimit is the limit on a step when [HostConfig] gives none.
@@ -69,7 +71,7 @@ type step struct {
 
 // NewHost makes a process with no modules. Build its stack in a first call of Do.
 func NewHost(c HostConfig) *Host {
-	h := &Host{Process{self: c.Self, n: c.N, quorum: c.Quorum, runtime: c.Runtime}}
+	h := &Host{Process{self: c.Self, n: c.N, quorum: c.Quorum, overreach: c.Overreach, runtime: c.Runtime}}
 	p := &h.p
 	if p.quorum == nil {
 		p.quorum = majority

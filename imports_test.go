@@ -17,18 +17,18 @@ const module = "github.com/upon/upon"
 
 // algorithms are the packages that must run under any runtime, each of which may
 // import only those before it.
-var algorithms = []string{".", "clock", "link", "fd", "broadcast", "consensus", "consensus/paxos", "order"}
+var algorithms = []string{".", "clock", "link", "fd", "round", "broadcast", "consensus", "consensus/paxos", "consensus/synchronous", "consensus/commit", "order"}
 
 // runtimes are the other packages, with what each may import of the module besides
 // the root and its helpers.
 var runtimes = map[string][]string{
 	"trace":        {"clock"},
 	"check/spec":   {"trace", "clock"},
-	"sim":          {"trace", "internal/fingerprint"},
-	"sim/oracle":   {"sim", "trace", "fd"},
-	"sim/scenario": {"sim", "trace", "check/spec"},
+	"sim":          {"trace", "internal/fingerprint", "internal/forge"},
+	"sim/oracle":   {"sim", "trace", "fd", "round"},
+	"sim/scenario": {"sim", "trace", "check/spec", "internal/forge"},
 	"check":        {"sim/scenario", "sim", "trace", "check/spec", "internal/explore"},
-	"cmd/upon":     {"internal/catalog", "check", "check/spec", "sim/scenario", "sim", "trace"},
+	"cmd/upon":     {"internal/catalog", "internal/chain", "check", "check/spec", "sim/scenario", "sim", "trace"},
 }
 
 // helpers are open to all. The first two serve the root, so they keep its rules.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"time"
+
+	"github.com/upon/upon/internal/source"
 )
 
 // ID identifies a process. The n processes of a system are 0 … n-1, so an ID
@@ -21,11 +23,12 @@ func (id ID) String() string { return "P" + strconv.Itoa(id.Rank()) }
 type Process struct {
 	// In this package, the tag state:"-" marks what exhaustive search need not compare.
 
-	self    ID
-	n       int
-	quorum  func(n int) int `state:"-"`
-	runtime Runtime         `state:"-"`
-	net     network
+	self      ID
+	n         int
+	quorum    func(n int) int `state:"-"`
+	overreach bool            `state:"-"`
+	runtime   Runtime         `state:"-"`
+	net       network
 
 	modules  []*Module // outside any scope, in the order of mounting
 	last     *Module   `state:"-"` // the latest to be mounted, in a scope or not
@@ -70,6 +73,21 @@ func (p *Process) Majority() int { return p.quorum(p.n) }
 func (p *Process) MajorityOf(g Group) int { return p.quorum(g.Len()) }
 
 func majority(n int) int { return n/2 + 1 }
+
+// Tolerate is for the constructor of an algorithm that bears f faults only if n > ratio·f.
+// With any other f it fails the step, with a [Breach].
+func (p *Process) Tolerate(f, ratio int) {
+	if f < 0 {
+		p.misuse(fmt.Sprintf("is to tolerate %d faults", f), "Give it a number from 0 up.")
+	}
+	if ratio > 0 && f > (p.n-1)/ratio && !p.overreach {
+		p.fail(&Breach{
+			Kind: Refused, Where: source.Callers(),
+			What:   fmt.Sprintf("needs n > %df, and was built with n = %d and f = %d", ratio, p.n, f),
+			Remedy: "Use more processes, or fewer faults. To see what goes wrong beyond the bound, set Overreach in the simulator's model.",
+		})
+	}
+}
 
 // Now reads this process's clock, which never goes back. Clocks of different
 // processes agree only in a synchronous model.

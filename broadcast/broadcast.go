@@ -32,6 +32,9 @@
 // Two more are for large groups, where n messages at one process or n² in all are too
 // many: [AckTree] is a [Confirmer], and [Gossip] reaches most processes, most of the time.
 //
+// [Bracha] is reliable among processes that lie. What it delivers from a liar may be anything, but
+// is the same at all correct processes.
+//
 // Two broadcasts of equal payloads are two messages. None of these algorithms
 // promises an order of delivery. Package broadcasttest checks the properties.
 package broadcast

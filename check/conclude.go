@@ -16,7 +16,7 @@ func (s *shrinker) conclude() *Counterexample {
 		}
 	}
 	// A long tail of steps that would come by themselves is better left to "settle".
-	for k := 0; s.best.finite() && len(s.script.Lines) > mostSpelled && k < mostSpelled; k++ {
+	for k := 0; s.best.byMoves() && len(s.script.Lines) > mostSpelled && k < mostSpelled; k++ {
 		if f := s.improvise(edited(s.script, s.script.Lines[:k])); f.trace.Events != nil {
 			s.best = f
 			break
@@ -36,7 +36,7 @@ func (s *shrinker) conclude() *Counterexample {
 		script = s.pare(script)
 	}
 	c.Property, c.Violation, c.Breach = s.best.property, s.best.violation, s.best.breach
-	c.Trace, c.Scenario = s.best.trace, script.String()
+	c.Model, c.Trace, c.Scenario = s.best.stack.Model, s.best.trace, script.String()
 	return c
 }
 

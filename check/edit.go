@@ -33,7 +33,16 @@ func simpler(script *scenario.Script, i int) (variants [][]scenario.Line) {
 			variants = append(variants, slices.Concat(script.Lines[:i], script.Lines[i+1:end+1], []scenario.Line{l}, script.Lines[end+1:]))
 		}
 	}
+	if script.Lines[i].Round > 1 {
+		vary(func(l *scenario.Line) { l.Round-- })
+	}
 	switch l := script.Lines[i]; {
+	case l.Op == scenario.Say:
+		for id := range l.Reaching.All() {
+			fewer := *l.Reaching
+			fewer.Remove(id)
+			vary(func(l *scenario.Line) { l.Reaching = &fewer })
+		}
 	case l.Op == scenario.Crash:
 		vary(func(l *scenario.Line) { l.Reaching, l.Silently = &upon.Group{}, false })
 		vary(func(l *scenario.Line) { l.Reaching, l.Silently = nil, false })
@@ -73,7 +82,8 @@ func renamed(script *scenario.Script, n int, to func(upon.ID) upon.ID) *scenario
 	changed := edited(script, nil)
 	changed.Names = trace.Numbered(n)
 	for _, l := range script.Lines {
-		if slices.ContainsFunc(involved(l), func(id upon.ID) bool { return to(id) < 0 }) {
+		var sayable bool
+		if l.Said, sayable = l.Said.Renamed(to); !sayable || slices.ContainsFunc(involved(l), func(id upon.ID) bool { return to(id) < 0 }) {
 			continue
 		}
 		l.At, l.Peer = max(to(l.At), 0), max(to(l.Peer), 0)
@@ -93,9 +103,9 @@ func renamed(script *scenario.Script, n int, to func(upon.ID) upon.ID) *scenario
 // involved gives the processes without which a line makes no sense.
 func involved(l scenario.Line) []upon.ID {
 	switch l.Op {
-	case scenario.Request, scenario.Crash, scenario.Recover, scenario.Omit, scenario.Draw, scenario.Idle, scenario.Timeout:
+	case scenario.Request, scenario.Crash, scenario.Recover, scenario.Omit, scenario.Lie, scenario.Say, scenario.Draw, scenario.Idle, scenario.Timeout:
 		return []upon.ID{l.At}
-	case scenario.Wait, scenario.Partition, scenario.Heal, scenario.Loop, scenario.Settle, scenario.Repeat, scenario.Expect:
+	case scenario.Wait, scenario.Partition, scenario.Heal, scenario.EndRound, scenario.Loop, scenario.Settle, scenario.Repeat, scenario.Expect:
 		return nil
 	default:
 		return []upon.ID{l.At, l.Peer}

@@ -8,7 +8,6 @@ import (
 	"github.com/upon/upon"
 	"github.com/upon/upon/internal/text"
 	"github.com/upon/upon/sim"
-	"github.com/upon/upon/sim/scenario"
 	"github.com/upon/upon/trace"
 )
 
@@ -35,7 +34,7 @@ func (r *Report) explain(c *Counterexample, repeat string) string {
 		if moves(c.Trace) > 10*drawing.Steps { // so little of it can be shown that more would not help
 			drawing.Steps = 14
 		}
-		parts = append(parts, picture(c.Trace, r.Stack, drawing))
+		parts = append(parts, picture(c.Trace, c.Model, drawing))
 	}
 	for _, note := range r.notes(c) {
 		parts = append(parts, text.Paragraph("", note))
@@ -76,9 +75,13 @@ func indented(lines string) string {
 	return b.String()
 }
 
-func picture(t trace.Trace, stack *scenario.Stack, d trace.Drawing) string {
-	title := fmt.Sprintf("A run of %s in the model %v:", text.Count(len(t.Names), "process"), stack.Model)
-	return text.Paragraph("", title) + "\n" + t.Diagram(d) + "\n" + trace.Legend + "\n"
+func picture(t trace.Trace, model sim.Model, d trace.Drawing) string {
+	title := fmt.Sprintf("A run of %s in the model %v:", text.Count(len(t.Names), "process"), model)
+	legend := trace.Legend
+	if model.Lies {
+		legend += "   ? liar"
+	}
+	return text.Paragraph("", title) + "\n" + t.Diagram(d) + "\n" + legend + "\n"
 }
 
 // notes answers "but can that really happen?".

@@ -97,7 +97,7 @@ func Draw(stack *scenario.Stack, options ...Option) (*scenario.Script, error) {
 	if failure != nil {
 		return nil, failure
 	}
-	script := scenario.Record(stack, stage.Trace(), stage.Seed(), false)
+	script := scenario.Record(stage.Stack(), stage.Trace(), stage.Seed(), false)
 	for _, p := range c.properties {
 		script.Lines = append(script.Lines, stack.Expect(Holds, p))
 	}
@@ -116,7 +116,7 @@ func (r *Run) Text(steps int) string {
 			maps.Copy(marks, check.Violation.Marks)
 		}
 	}
-	b.WriteString(picture(r.Trace, r.Script.Stack, trace.Drawing{Marks: marks, Layers: r.layers, Steps: steps}))
+	b.WriteString(picture(r.Trace, r.Script.Stack.Model, trace.Drawing{Marks: marks, Layers: r.layers, Steps: steps}))
 	if r.Breach != nil {
 		return b.String() + "\n" + breachText(r.Breach, r.Trace.Names)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/upon/upon"
 	"github.com/upon/upon/check/spec"
 	"github.com/upon/upon/internal/text"
+	"github.com/upon/upon/sim"
 	"github.com/upon/upon/sim/scenario"
 	"github.com/upon/upon/trace"
 )
@@ -47,6 +48,7 @@ type Counterexample struct {
 	Violation *spec.Violation
 	Breach    *upon.Breach // or neither, for a run that does not settle
 	Schedule  int          // the first that went wrong, from 1
+	Model     sim.Model    // the stack's, with this run's bound on faults
 	Trace     trace.Trace
 	Scenario  string // the text of a .upon file
 	Replays   bool   // the scenario was played, and went wrong in the same way

@@ -156,9 +156,9 @@ func (r *runner) diagnose(h *hang) *Counterexample {
 	again.stopAt = h.step
 	c := &Counterexample{Breach: &h.breach, Schedule: h.schedule}
 	if again.supervise(func() { _, _ = again.run(h.schedule, h.job) }) == nil {
-		c.Trace = again.stage.Trace()
+		c.Model, c.Trace = again.stage.Config().Model, again.stage.Trace()
 		h.breach.Process = c.Trace.Events[len(c.Trace.Events)-1].At
-		c.Scenario = scenario.Record(r.stack, c.Trace, again.stage.Seed(), false).String()
+		c.Scenario = scenario.Record(again.stage.Stack(), c.Trace, again.stage.Seed(), false).String()
 	}
 	return c
 }

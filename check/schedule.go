@@ -40,7 +40,16 @@ func (c *campaign) job(s schedule) job {
 		budget, step := scenario.Limits(s.n, len(calls))
 		budget = cmp.Or(c.budget, budget)
 		budget = max(budget, min(budget*s.patience, scenario.MaxBudget))
-		start(sim.Config{N: s.n, Names: c.names[s.n], Seed: r.Uint64N(1_000_000), Budget: budget, StepLimit: step})
+		config := sim.Config{N: s.n, Names: c.names[s.n], Seed: r.Uint64N(1_000_000), Budget: budget, StepLimit: step}
+		if start(config); stage.Told() && c.stack.Model.Crashes < 0 {
+			config.Model = c.stack.Model.WithCrashes(tolerance(r, c.stack.Model, s.n))
+			start(config)
+		}
+		var phrases []sim.Phrase
+		if stage.Config().Model.Lies && stage.Config().Model.Crashes.Of(s.n) > 0 {
+			phrases = stage.Rehearse(calls)
+			start(config)
+		}
 		stage.Repeats *= s.patience
 
 		var failure error
@@ -61,7 +70,10 @@ func (c *campaign) job(s schedule) job {
 			}
 			return len(uncued) - before
 		}
-		load := sim.Workload{Requests: add(calls), Make: func(k int) { request(*uncued[k]) }, Deep: c.stack.Deep}
+		load := sim.Workload{Requests: add(calls), Make: func(k int) { request(*uncued[k]) }, Deep: c.stack.Deep, Inputs: c.stack.Inputs != nil}
+		if phrases != nil {
+			load.Phrases, load.Words = phrases, c.stack.Words(calls)
+		}
 		if c.stack.Recovered != nil {
 			load.Recovered = func(at upon.ID) int { return add(c.stack.Recovered(r, at)) }
 		}
@@ -78,6 +90,20 @@ func (c *campaign) job(s schedule) job {
 		_ = stage.Calm(calm)
 		_ = stage.Audit()
 		return failure
+	}
+}
+
+// tolerance draws the f that a stack is built with. The most that the model allows is not the
+// hardest: among n, an algorithm that bears n-1 crashes needs one round fewer than the rule says.
+func tolerance(r *rand.Rand, model sim.Model, n int) sim.Bound {
+	most := model.Crashes.Of(n)
+	switch k := r.IntN(4); {
+	case k == 0:
+		return sim.Bound(r.IntN(most + 1))
+	case k == 1 || model.Lies:
+		return sim.Bound(most)
+	default:
+		return sim.Bound(max(most-1-r.IntN(2), min(most, 1)))
 	}
 }
 
@@ -100,6 +126,10 @@ func (c *campaign) size(r *rand.Rand, i int) int {
 		n = 3 + max(0, r.IntN(12)-9)
 	case c.stack.Deep && c.stack.Model.Crashes == sim.AllButOne && r.IntN(2) > 0:
 		n = 3 + r.IntN(2)
+	case c.stack.Model.Lies && c.stack.Model.Crashes.Of(n) == 0 && r.IntN(4) > 0:
+		for n < c.most && c.stack.Model.Crashes.Of(n) == 0 { // the least that has a liar
+			n++
+		}
 	case n == 1 && most > 1 && r.IntN(8) > 0:
 		n = 2 + r.IntN(min(most, 4)-1)
 	}

@@ -25,6 +25,7 @@ type finding struct {
 	violation *spec.Violation
 	trace     trace.Trace // nil Events if the goal was not met
 	seed      uint64
+	stack     *scenario.Stack // with the run's own bound on faults
 }
 
 // finite reports whether the goal is met at one step, whatever follows it.
@@ -50,7 +51,7 @@ func (g goal) find(stage *scenario.Stage) finding {
 	case stage.Err() == nil || breach != nil:
 		return f
 	}
-	f.trace = t
+	f.trace, f.stack = t, stage.Stack()
 	f.trace.Events = slices.Clone(t.Events)
 	return f
 }
@@ -62,7 +63,7 @@ func earliest(t trace.Trace, p spec.Property) (trace.Trace, *spec.Violation) {
 		for i++; i < len(t.Events) && t.Events[i].Kind.IsEffect(); {
 			i++
 		}
-		prefix := trace.Trace{Names: t.Names, Events: t.Events[:i]}
+		prefix := trace.Trace{Names: t.Names, Events: t.Events[:i], Tolerated: t.Tolerated}
 		h.Read(prefix)
 		return prefix, p.Judge(&h)
 	}
@@ -144,20 +145,24 @@ func (r *runner) shrink(f finding, schedule, work int) *shrinker {
 }
 
 func (s *shrinker) record(f finding, mostSpelled int) *scenario.Script {
-	return scenario.Record(s.runner.stack, f.trace, f.seed, f.finite() && moves(f.trace) <= mostSpelled)
+	return scenario.Record(f.stack, f.trace, f.seed, f.finite() && (moves(f.trace) <= mostSpelled || f.stack.Model.LockStep))
 }
+
+// byMoves reports whether a run is as simple as its moves are few. In lock step they come by
+// themselves, and a fault only makes them fewer.
+func (f finding) byMoves() bool { return f.finite() && !f.stack.Model.LockStep }
 
 func moves(t trace.Trace) int { return t.Events[len(t.Events)-1].Step }
 
 // consider keeps a finding if it is simpler than the best, or if a tie will do.
 func (s *shrinker) consider(f finding, orTie bool) bool {
-	if f.trace.Events == nil || f.finite() && s.script != nil && moves(f.trace) > s.cost[0] {
+	if f.trace.Events == nil || f.byMoves() && s.script != nil && moves(f.trace) > s.cost[0] {
 		return false
 	}
 	script := s.record(f, 2000)
 	s.work -= 20 * len(script.Lines)
 	cost := []int{len(script.Lines), len(script.Names), moves(f.trace), intricacy(script)}
-	if f.finite() {
+	if f.byMoves() {
 		cost[0] = moves(f.trace)
 	} else if f.property == nil {
 		cost[2] = 0 // every such run fills its budget
@@ -208,6 +213,9 @@ func intricacy(script *scenario.Script) int {
 				count++
 			}
 		}
+		if l.Op == scenario.Say {
+			count += l.Reaching.Len()
+		}
 	}
 	return count + int(min(script.Seed, 1))
 }
@@ -222,7 +230,11 @@ func (s *shrinker) improvise(script *scenario.Script) finding {
 	if n := len(script.Lines); n == 0 || script.Lines[n-1].Op < scenario.Settle {
 		script = edited(script, append(slices.Clone(script.Lines), scenario.Line{Op: scenario.Settle}))
 	}
-	if s.best.finite() {
+	// Fewer processes may bear fewer faults.
+	if n := len(script.Names); config.Model.Crashes != s.runner.stack.Model.Crashes {
+		config.Model.Crashes = min(config.Model.Crashes, sim.Bound(s.runner.stack.Model.Crashes.Of(n)))
+	}
+	if s.best.byMoves() {
 		config.Budget = min(config.Budget, 2*len(s.best.trace.Events)+100)
 	}
 	stage, _ := s.runner.run(s.schedule, func(stage *scenario.Stage, start opener) error {
@@ -240,9 +252,9 @@ func (s *shrinker) improvise(script *scenario.Script) finding {
 
 // keepThePast drops at one stroke all that the violation does not depend on.
 func (s *shrinker) keepThePast() {
-	if f := s.best; f.finite() && f.violation != nil && len(f.violation.Marks) > 0 && s.work > 0 {
+	if f := s.best; f.byMoves() && f.violation != nil && len(f.violation.Marks) > 0 && s.work > 0 {
 		past := f.trace.Past(slices.Collect(maps.Keys(f.violation.Marks))...)
-		s.try(scenario.Record(s.runner.stack, past, f.seed, true), false)
+		s.try(scenario.Record(f.stack, past, f.seed, true), false)
 	}
 }
 
@@ -285,6 +297,11 @@ func (s *shrinker) simplify() {
 		unseeded := *s.script
 		unseeded.Seed = 0
 		s.try(&unseeded, false)
+	}
+	if f := s.script.Stack.Model.Crashes; f > 0 && f != s.runner.stack.Model.Crashes {
+		fewer := *s.script
+		fewer.Stack = s.runner.stack.Tolerating(int(f) - 1)
+		s.try(&fewer, false)
 	}
 	for i := 0; i < len(s.script.Lines) && s.work > 0; i++ {
 		for _, lines := range simpler(s.script, i) {

@@ -17,6 +17,13 @@ func (w *World) Now() time.Duration { return w.now }
 
 // setAlarm notes when the next timer of a process falls due, after a step.
 func (w *World) setAlarm(p *process) {
+	if w.config.Model.LockStep {
+		w.err = &upon.Breach{
+			Kind: upon.NoOracle, Process: p.id, What: "set a timer, and a model in lock step has no clock",
+			Remedy: "Count rounds instead, or use a model with time, such as sim.Synchronous.",
+		}
+		return
+	}
 	alarm := never
 	if t, ok := p.host.NextTimer(); ok && t.Due < never {
 		alarm = max(t.Due-p.skew, w.now)

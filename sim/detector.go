@@ -70,13 +70,13 @@ type listener struct {
 // the result is who is detected, suspected or trusted already.
 func Consult(p *upon.Process, class Class, hear func(trace.Kind, upon.ID)) upon.Group {
 	lacking := &upon.Breach{Kind: upon.NoOracle}
-	simulated, ok := p.Runtime().(*process)
+	ours, ok := p.Runtime().(*process)
 	if !ok {
 		lacking.What = fmt.Sprintf("asked for oracle.%s, but only the simulator knows who has crashed", class.name())
 		lacking.Remedy = "Use a detector that works from messages and timers."
 		panic(lacking)
 	}
-	w, v := simulated.world, &simulated.view
+	w, v := ours.world, &ours.view
 	if model := w.config.Model; model.Detectors&class == 0 {
 		lacking.What = fmt.Sprintf("asked for oracle.%s, which this %s model does not have", class.name(), model.name())
 		lacking.Remedy = "Do without that detector, or use a model that has it, such as sim.FailStop."

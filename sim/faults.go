@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/upon/upon"
-	"github.com/upon/upon/internal/text"
 	"github.com/upon/upon/trace"
 )
 
@@ -36,7 +35,7 @@ func (w *World) mayFail(at upon.ID, mayRecover bool) error {
 		return refuse(`To see what happens if it does, add "model fail-stop".`, "this algorithm's model has %s never fail", w.name(at))
 	}
 	if faulty := w.faulty(); w.Correct(at) && faulty >= model.Crashes.Of(n) && !mayRecover {
-		mend := fmt.Sprintf(`To see what happens beyond the model, add "allow %s".`, text.Count(faulty+1, "crash"))
+		mend := fmt.Sprintf(`To see what happens beyond the model, add "allow %s".`, model.Faults(faulty+1))
 		if faulty+1 == n {
 			mend = "Leave one process correct: the properties speak of those that are."
 		}

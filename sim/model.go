@@ -23,6 +23,8 @@ type Model struct {
 	// all clocks agree. At zero it is asynchronous: a timer may fire before any
 	// message arrives, and clocks drift apart.
 	MaxDelay time.Duration
+	// LockStep has the system go in rounds, with no clock: see [World.BeginRound].
+	LockStep bool
 	// Crashes is how many processes may be faulty.
 	Crashes Bound
 	// Immune are processes that never fail, such as a fixed coordinator.
@@ -37,6 +39,11 @@ type Model struct {
 	HalfQuorums bool
 	// Omissions lets a faulty process live on, and lose messages from it and to it.
 	Omissions bool
+	// Lies lets a faulty process turn liar: see [World.Turn].
+	Lies bool
+	// Overreach has a constructor accept more faults than its algorithm bears, to show what
+	// then goes wrong: see [upon.Process.Tolerate].
+	Overreach bool
 	// Partitions lets a random run split the network for long enough that each side
 	// settles. A short split is only delay, which any asynchronous model allows.
 	Partitions bool
@@ -60,6 +67,12 @@ var (
 	}
 	// Synchronous is FailStop with messages that take at most 10 ms.
 	Synchronous = Model{Name: "synchronous", MaxDelay: 10 * time.Millisecond, Crashes: AllButOne, Detectors: AllDetectors}
+	// FailArbitrary is asynchronous, and fewer than a third of the processes lie.
+	FailArbitrary = Model{Name: "fail-arbitrary", Crashes: UnderAThird, Lies: true}
+	// LockStep goes in rounds, and one process is correct.
+	LockStep = Model{Name: "lock-step", LockStep: true, Crashes: AllButOne}
+	// Byzantine goes in rounds, and fewer than a third of the processes lie.
+	Byzantine = Model{Name: "byzantine", LockStep: true, Crashes: UnderAThird, Lies: true}
 )
 
 // ModelNamed gives one of the usual models by its name, in any letter case.
@@ -82,7 +95,7 @@ func ModelNames() []string {
 }
 
 func models() []Model {
-	return []Model{FailureFree, FailSilent, FailStop, FailNoisy, FailRecovery, Synchronous}
+	return []Model{FailureFree, FailSilent, FailStop, FailNoisy, FailRecovery, Synchronous, FailArbitrary, LockStep, Byzantine}
 }
 
 // WithCrashes gives the model with another bound on faulty processes.
@@ -102,6 +115,11 @@ func (m Model) String() string {
 	traits := []string{m.Links.String() + " links", "asynchronous", m.Crashes.String()}
 	if m.MaxDelay > 0 {
 		traits[1] = fmt.Sprintf("delays up to %v", m.MaxDelay)
+	} else if m.LockStep {
+		traits[1] = "in rounds"
+	}
+	if m.Lies {
+		traits[2] = strings.NewReplacer("may crash", "may lie", "crashes", "liars", "crash", "liar").Replace(traits[2])
 	}
 	if m.Immune.Len() > 0 {
 		traits = append(traits, "but not "+strings.Trim(m.Immune.String(), "{}"))
@@ -114,15 +132,27 @@ func (m Model) String() string {
 	return fmt.Sprintf("%s (%s)", m.name(), strings.Join(traits, ", "))
 }
 
+// Faults words a number of faulty processes: "2 crashes", or "2 liars".
+func (m Model) Faults(count int) string {
+	if m.Lies {
+		return text.Count(count, "liar")
+	}
+	return text.Count(count, "crash")
+}
+
 func (m Model) name() string { return text.Safe(cmp.Or(m.Name, "custom")) }
 
 // Validate reports assumptions that contradict each other.
 func (m Model) Validate() error {
 	switch {
-	case m.Links > FairLossLinks || m.Crashes < AllButOne || m.MaxDelay < 0 || m.MaxDelay > time.Hour:
+	case m.Links > FairLossLinks || m.Crashes < UnderAQuarter || m.MaxDelay < 0 || m.MaxDelay > time.Hour:
 		return errors.New("the model has a field out of range: see sim.Model, and keep MaxDelay within an hour")
 	case m.MaxDelay > 0 && m.Partitions:
 		return errors.New("a synchronous model bounds every delay, so it can have no partitions")
+	case m.LockStep && (m.MaxDelay > 0 || m.Partitions || m.Recovery || m.Detectors != 0):
+		return errors.New("a model in lock step has no clock, partition, recovery or detector")
+	case m.Lies && m.Recovery:
+		return errors.New("a model has liars or recovery, and not both")
 	case m.Recovery && m.Detectors&^EventualDetectors != 0:
 		return errors.New("where processes recover, a detector can be right only in the end: start from fail-recovery")
 	}
@@ -157,13 +187,15 @@ func LinksNamed(name string) (Links, error) {
 
 func (l Links) String() string { return LinkNames()[min(l, FairLossLinks)] }
 
-// Bound is a number of processes: a count, or one of the two constants.
+// Bound is a number of processes: a count, or one of the constants.
 type Bound int
 
 // The bounds that depend on the size of the system.
 const (
-	Minority  Bound = -1 // fewer than half
-	AllButOne Bound = -2
+	Minority      Bound = -1 // fewer than half
+	AllButOne     Bound = -2
+	UnderAThird   Bound = -3
+	UnderAQuarter Bound = -4
 )
 
 // Of gives the bound in a system of n. One process is always left.
@@ -173,6 +205,8 @@ func (b Bound) Of(n int) int {
 		return (n - 1) / 2
 	case AllButOne:
 		return n - 1
+	case UnderAThird, UnderAQuarter:
+		return (n - 1) / int(-b)
 	default:
 		return min(int(b), n-1)
 	}
@@ -184,6 +218,10 @@ func (b Bound) String() string {
 		return "a minority may crash"
 	case AllButOne:
 		return "all but one may crash"
+	case UnderAThird:
+		return "under a third may crash"
+	case UnderAQuarter:
+		return "under a quarter may crash"
 	case 0:
 		return "no crash"
 	default:

@@ -130,6 +130,9 @@ func (w *World) Receive(number int) error {
 	if err != nil {
 		return err
 	}
+	if w.config.Model.LockStep {
+		return refuse(`Delete this line, or write "after round 1".`, "in lock step a message arrives by itself, at the end of its round")
+	}
 	if w.network.cut(m) {
 		return refuse("Heal the network first.", "%s and %s are on different sides of the partition", w.name(m.From), w.name(m.To))
 	}
@@ -232,6 +235,9 @@ func (w *World) Duplicate(number int) error {
 	if err != nil {
 		return err
 	}
+	if w.config.Model.LockStep {
+		return refuse("Delete this line.", "in lock step no message is duplicated")
+	}
 	if links := w.config.Model.Links; links != FairLossLinks {
 		return refuse(`Use "links fair-loss".`, "%v links never duplicate", links)
 	}
@@ -244,7 +250,7 @@ func (w *World) Duplicate(number int) error {
 // Partition splits the network; those not named form one more side. Messages
 // between two sides wait for [World.Heal], except that fair-loss links lose them.
 func (w *World) Partition(sides ...[]upon.ID) error {
-	if w.err == nil && w.config.Model.MaxDelay > 0 {
+	if w.err == nil && (w.config.Model.MaxDelay > 0 || w.config.Model.LockStep) {
 		return refuse(`Use "timing asynchronous".`, "a synchronous network does not split")
 	}
 	of := make([]int, w.config.N)

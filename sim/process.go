@@ -21,6 +21,7 @@ type process struct {
 	id    upon.ID
 	host  *upon.Host
 	view  view
+	paced []Paced
 
 	skew     time.Duration // how far its clock is ahead of the world's
 	alarm    time.Duration // when its next timer falls due, on the world's clock
@@ -132,8 +133,8 @@ func (p *process) Indicated(m *upon.Module, name string, from upon.ID, v any) {
 
 // HasRoles reports whether the run gives any process a role.
 func HasRoles(p *upon.Process) bool {
-	simulated, ok := p.Runtime().(*process)
-	return ok && len(simulated.world.config.Roles) > 0
+	ours, ok := p.Runtime().(*process)
+	return ok && len(ours.world.config.Roles) > 0
 }
 
 // Role gives the processes that [Config.Roles], or the "role" lines of a scenario,
@@ -143,4 +144,24 @@ func Role(p *upon.Process, name string) upon.Group {
 		return p.Runtime().(*process).world.config.Roles[strings.ToLower(name)]
 	}
 	return upon.GroupOf(p.All()...)
+}
+
+// Tolerated gives the f that an algorithm is to be built with: the most processes that may fail
+// in this run. Where the model's bound depends on the size, a check tries each f up to it.
+func Tolerated(p *upon.Process) int {
+	w := simulated(p, "asked how many processes may fail", "Give the algorithm a number of your own.").world
+	w.told = true
+	return w.config.Model.Crashes.Of(w.config.N)
+}
+
+// Told reports whether a stack has called [Tolerated].
+func (w *World) Told() bool { return w.told }
+
+// simulated fails the step of a process that has another runtime.
+func simulated(p *upon.Process, did, remedy string) *process {
+	ours, ok := p.Runtime().(*process)
+	if !ok {
+		panic(&upon.Breach{Kind: upon.NoOracle, What: did + ", which only the simulator can give", Remedy: remedy})
+	}
+	return ours
 }

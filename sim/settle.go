@@ -47,6 +47,9 @@ func (w *World) SettleWith(calm Calm) error {
 	if bound := w.config.Model.MaxDelay; bound > 0 {
 		calm.Within = min(calm.Within, bound)
 	}
+	if w.config.Model.LockStep {
+		return w.settleInRounds(calm)
+	}
 	start := trace.Event{Kind: trace.Settle}
 	if w.post.reset(w, calm); calm.Within > 0 && w.config.Trace {
 		start.Value = Calm{Within: calm.Within, Seed: calm.Seed, Bursts: calm.Bursts}
@@ -144,7 +147,7 @@ func (w *World) Settled() bool {
 	for range w.owed() {
 		return false
 	}
-	return w.nextAlarm() == nil
+	return w.nextAlarm() == nil && !w.stepping()
 }
 
 // Fair reports whether the model promises progress in the present state: the

@@ -13,7 +13,7 @@ import (
 const ManyFaces = 1 << 16
 
 // Feed gives the process of a [Config.Solo] a Receive, a Timeout, a notice from an oracle, or a
-// Crash. Nothing is checked against the model: the rest of the system is the caller's to keep.
+// Crash; or a Round, whose Value is the Receive events that end the one before. Nothing is checked against the model: the rest of the system is the caller's to keep.
 func (w *World) Feed(e trace.Event) error {
 	switch {
 	case w.err != nil:
@@ -21,6 +21,15 @@ func (w *World) Feed(e trace.Event) error {
 		number := w.network.add(e.Peer, e.At, e.Value, w.now, w.watcher.admit(e.Peer, e.Value, &w.config))
 		w.watcher.latest = nil
 		w.receive(w.network.get(number), false)
+	case e.Kind == trace.Round:
+		receipts, _ := e.Value.([]trace.Event)
+		for _, receipt := range receipts {
+			_ = w.Feed(receipt) // the world keeps any error
+		}
+		p := &w.processes[e.At]
+		w.hear(p)
+		w.round++
+		w.speak(p)
 	case e.Kind == trace.Timeout:
 		w.fire(&w.processes[e.At], false)
 	case e.Kind == trace.Crash:
@@ -39,6 +48,8 @@ type View struct {
 	Classes             Class
 	Detected, Suspected upon.Group
 	Leader              upon.ID // negative for none
+	// In lock step, Running says that it has rounds to go, and Halted that it takes no more steps.
+	Running, Halted bool
 }
 
 // Inside gives all that the future of a process depends on, besides its inputs. It shares
@@ -49,7 +60,7 @@ func (w *World) Inside(at upon.ID) (fingerprint.Process, View) {
 	if w.config.Top != nil {
 		inside.Top = w.config.Top(at)
 	}
-	return inside, View{p.view.used, p.view.detected, p.view.suspected, p.view.leader}
+	return inside, View{p.view.used, p.view.detected, p.view.suspected, p.view.leader, p.running(), p.halted()}
 }
 
 // Alarm gives how long the next timer of a process has to run, if one is to fire.

@@ -18,6 +18,12 @@ type Workload struct {
 	Recovered func(at upon.ID) int
 	// Deep has most storms go in rounds, for faults that take several to show.
 	Deep bool
+	// Inputs has all the requests made first.
+	Inputs bool
+	// Phrases and Words are what liars make their lies of: the messages of an honest run of
+	// the same requests, and the values that a request may have.
+	Phrases []Phrase
+	Words   []string
 }
 
 // Storm makes random moves, as unkind as the model allows, and among them the
@@ -29,7 +35,17 @@ type Workload struct {
 // processes it crashes. It aims most crashes just after a step that had an effect.
 func (w *World) Storm(r *rand.Rand, load Workload) error {
 	s := storm{w: w, r: r, Workload: load}
+	if w.config.Model.Lies {
+		s.conspire()
+	}
+	for (s.Inputs || w.config.Model.LockStep) && s.made < s.Requests {
+		s.request()
+	}
 	switch model := w.config.Model; {
+	case model.LockStep:
+		s.march()
+	case model.Lies || s.Inputs:
+		s.blow()
 	case s.Deep && model.MaxDelay == 0 && !model.Recovery && model.Crashes.Of(w.config.N) > w.config.N/2 && s.chance(certain/8):
 		s.chain()
 	case s.goesInRounds():
@@ -81,6 +97,7 @@ const (
 	toCrash
 	toRecover
 	toSplit
+	toLie
 	moveKinds
 )
 
@@ -96,6 +113,7 @@ type storm struct {
 	key     int64    // of the last message received
 
 	temper
+	plot
 }
 
 func (s *storm) chance(p int) bool { return p > 0 && s.r.IntN(certain) < p }
@@ -142,6 +160,8 @@ func (s *storm) move() bool {
 		s.recoverOne()
 	case toSplit:
 		s.split()
+	case toLie:
+		s.lie()
 	}
 	return true
 }
@@ -157,6 +177,7 @@ func (s *storm) enabled(receipt bool) [moveKinds]bool {
 		toCrash:   s.crashes > 0,
 		toRecover: w.config.Model.Recovery && w.down != upon.Group{},
 		toSplit:   s.weights[toSplit] > 0,
+		toLie:     len(s.lies) > 0,
 	}
 }
 
@@ -280,6 +301,8 @@ func (s *storm) crash(victim upon.ID) {
 	}
 	s.crashes--
 	switch {
+	case model.Lies && s.chance(3*certain/4):
+		s.turn(victim)
 	case model.Omissions && s.chance(certain/2):
 		_ = w.Omit(victim)
 	case model.Recovery && w.silenceable(victim) && s.chance(certain/4):
@@ -375,5 +398,8 @@ func (s *storm) abate() {
 	}
 	for w.err == nil && s.made < s.Requests {
 		s.request()
+	}
+	for w.err == nil && len(s.lies) > 0 && s.chance(certain-certain/64) {
+		s.lie()
 	}
 }

@@ -48,6 +48,9 @@ func (s *storm) drawTemper() {
 		s.loss, s.repeat = s.pick(0, 64, 256, 640), s.pick(0, 64, 256)
 	}
 	s.stall = s.pick(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 8, 8, 40, 300)
+	if model.Lies {
+		s.weights[toLie] = s.pick(256, certain, 4*certain, 64*certain)
+	}
 	if model.Partitions {
 		s.weights[toSplit] = s.pick(0, 16, 64)
 	}

@@ -72,6 +72,7 @@ type World struct {
 	courier   courier
 	post      post
 	kinds     kinds
+	inboxes   [][]int // room for the end of a round
 	events    []trace.Event
 	progress
 }
@@ -84,6 +85,10 @@ type progress struct {
 	lull     int // see trace.Trace
 	down     upon.Group
 	omitting upon.Group
+	liars    upon.Group // are down too
+	told     bool       // a stack has asked how many faults to bear
+	round    int        // in lock step, the latest to have begun
+	midRound bool
 
 	moves   int
 	last    lastStep
@@ -109,6 +114,7 @@ func (w *World) Start(c Config, build func(*upon.Process, upon.Network)) error {
 	}
 	c.Budget = cmp.Or(c.Budget, 100_000_000)
 	c.Trace = c.Trace || c.Layers
+	c.OwnCopiesAtOnce = c.OwnCopiesAtOnce && !c.Model.LockStep
 	if c.Names == nil {
 		c.Names = trace.Numbered(c.N)
 	}
@@ -144,7 +150,7 @@ func (c *Config) validate() error {
 }
 
 func (w *World) boot(p *process, kind trace.Kind, how string) {
-	c := upon.HostConfig{Self: p.id, N: w.config.N, Runtime: p, StepLimit: w.config.StepLimit}
+	c := upon.HostConfig{Self: p.id, N: w.config.N, Runtime: p, StepLimit: w.config.StepLimit, Overreach: w.config.Model.Overreach}
 	if w.config.Layers {
 		c.Observer = p
 	}
@@ -168,6 +174,9 @@ func (w *World) Request(at upon.ID, form string, peer upon.ID, args trace.Args, 
 	if err := w.needUp(at); err != nil {
 		return err
 	}
+	if w.round > 0 {
+		return refuse("Move it up.", "in lock step a request comes before round 1")
+	}
 	e := trace.Event{Kind: trace.Request, At: at, Peer: peer, Name: form}
 	if w.config.Trace {
 		e.Value = args
@@ -179,7 +188,7 @@ func (w *World) Request(at upon.ID, form string, peer upon.ID, args trace.Args, 
 // gives the process whose step it is.
 func (w *World) Indicate(form string, peer upon.ID, value any) upon.ID {
 	w.last.indicated = true
-	w.effect(trace.Indicate, w.last.at, peer, 0, form, value)
+	w.effect(trace.Indicate, w.last.at, peer, w.round, form, value)
 	return w.last.at
 }
 
@@ -279,6 +288,9 @@ func (w *World) needUp(at upon.ID, others ...upon.ID) error {
 	if err := cmp.Or(w.need(at), w.need(others...)); err != nil {
 		return err
 	}
+	if w.liars.Has(at) {
+		return refuse(`A liar runs no program: move this up, or write what it "says".`, "%s has turned liar", w.name(at))
+	}
 	if w.down.Has(at) {
 		return refuse("A crashed process takes no step: move this before the crash.", "%s has crashed", w.name(at))
 	}
@@ -295,7 +307,10 @@ func (w *World) Config() Config { return w.config }
 
 // Trace is the run so far, if it is being recorded. It shares the World's memory.
 func (w *World) Trace() trace.Trace {
-	return trace.Trace{Names: w.config.Names, Events: w.events, Lull: w.lull, Slowing: w.longest > 64*w.shortest}
+	return trace.Trace{
+		Names: w.config.Names, Events: w.events, Lull: w.lull, Slowing: w.longest > 64*w.shortest,
+		Tolerated: w.config.Model.Crashes.Of(w.config.N),
+	}
 }
 
 // Spent is how much of the budget is gone.

@@ -23,7 +23,7 @@ func (t *Trace) Causality() *clock.Causality {
 			original, _ := strconv.Atoi(e.Name) // the simulator wrote it
 			sends[e.Message] = sends[original]
 			fallthrough
-		case Lose, Partition, Heal, Loop, Settle, Leap, Settled:
+		case Lose, Partition, Heal, Round, Loop, Settle, Leap, Settled:
 			c.Add(upon.ID(len(t.Names)))
 		case Send:
 			sends[e.Message] = i
@@ -56,7 +56,7 @@ func (t *Trace) Past(events ...int) Trace {
 			required = wanted[e.Message]
 			wanted[original] = wanted[original] || required
 		case Lose, Partition, Heal, Loop, Leap, Settled:
-		case Start, Settle, Omit, Idle:
+		case Start, Settle, Omit, Idle, Round:
 			required = true
 		default:
 			if required = required || involved.Has(e.At) || e.Kind == Crash && accused.Has(e.At); required {
@@ -75,5 +75,5 @@ func (t *Trace) Past(events ...int) Trace {
 		end, required = i, false
 	}
 	slices.Reverse(kept)
-	return Trace{Names: t.Names, Events: kept}
+	return Trace{Names: t.Names, Events: kept, Tolerated: t.Tolerated}
 }

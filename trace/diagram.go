@@ -66,6 +66,7 @@ type canvas struct {
 	width  int // of a lane
 	margin int
 	down   upon.Group
+	liars  upon.Group
 	sentAt map[int]int // message → number of the step that sent it
 }
 
@@ -105,7 +106,9 @@ func (c *canvas) header() {
 func (c *canvas) follow(e Event) {
 	switch e.Kind {
 	case Crash:
-		c.down.Add(e.At)
+		if c.down.Add(e.At); e.Name == Lying {
+			c.liars.Add(e.At)
+		}
 	case Recover:
 		c.down.Remove(e.At)
 	}
@@ -134,8 +137,21 @@ func (c *canvas) step(s span) {
 			words += fmt.Sprintf(", sent at %d", number)
 		}
 	case Crash:
-		c.put(art, cause.At, 'X')
-	case Loop, Settle, Leap, Settled, Partition, Heal:
+		if c.put(art, cause.At, 'X'); cause.Name == Lying {
+			c.put(art, cause.At, '?')
+		}
+	case Speak, Forge:
+		if c.put(art, cause.At, 'o'); next < s.end && c.Events[next].Kind == Send {
+			sends := c.Events[next : next+together(c.Events[next:s.end])]
+			if words = c.Names.Of(cause.At); cause.Kind == Forge {
+				words += " lies, and"
+			}
+			words, next = words+" "+c.Names.sayTogether(sends), next+len(sends)
+		}
+	case Hear:
+		words = c.Names.sayHeard(cause.At, c.Events[s.first-s.heard:s.first])
+		c.put(art, cause.At, 'o')
+	case Round, Loop, Settle, Leap, Settled, Partition, Heal:
 		for i := range art[:len(art)-c.width+1] {
 			if art[i] == ' ' {
 				art[i] = '~'
@@ -191,6 +207,8 @@ func (c *canvas) lines(line byte) []byte {
 	for _, id := range c.lanes {
 		if !c.down.Has(id) {
 			c.put(art, id, line)
+		} else if c.liars.Has(id) {
+			c.put(art, id, '?')
 		}
 	}
 	return art

@@ -5,6 +5,7 @@ import "cmp"
 // span is a cause with its effects, or several losses of one message.
 type span struct {
 	first, end int // in Events
+	heard      int // the receipts just before it that it takes in, if it is a transition
 	number     int // in the margin; 0 for none
 	hidden     bool
 }
@@ -13,7 +14,9 @@ type span struct {
 func (t *Trace) steps(d Drawing) []span {
 	var steps []span
 	for i, number := 0, 0; i < len(t.Events); {
-		s := span{first: i, end: i + 1}
+		heard := t.heard(i)
+		i += heard
+		s := span{first: i, end: i + 1, heard: heard}
 		if t.Events[i].Kind == Lose {
 			s.end = i + together(t.Events[i:])
 		}
@@ -21,10 +24,10 @@ func (t *Trace) steps(d Drawing) []span {
 			s.end++
 		}
 		kind := t.Events[i].Kind
-		if i = s.end; kind == Start && t.weight(s, d) == idle {
+		if i = s.end; (kind == Start || kind == Speak || kind == Hear) && t.weight(s, d) == idle {
 			continue
 		}
-		if kind != Settle && kind != Settled && kind != Loop && kind != Lose {
+		if kind != Settle && kind != Settled && kind != Loop && kind != Lose && kind != Round {
 			number++
 			s.number = number
 		}
@@ -53,6 +56,18 @@ func (t *Trace) steps(d Drawing) []span {
 		excess -= count
 	}
 	return steps
+}
+
+// heard counts the receipts from an index on, if they have no effect and lead up to a transition.
+func (t *Trace) heard(first int) int {
+	end := first
+	for end < len(t.Events) && t.Events[end].Kind == Receive && t.Events[end].At == t.Events[first].At {
+		end++
+	}
+	if end == len(t.Events) || t.Events[end].Kind != Hear || t.Events[end].At != t.Events[first].At {
+		return 0
+	}
+	return end - first
 }
 
 // fold hides the middle of each stretch in which timers only go round, and gives
@@ -101,8 +116,10 @@ func (t *Trace) weight(s span, d Drawing) int {
 	weight := idle
 	if e := t.Events[s.first]; e.Kind == Settle || e.Kind == Settled || e.Kind == Loop {
 		return vital
-	} else if !e.Auto && e.Kind != Start {
+	} else if !e.Auto && e.Kind != Start || e.Kind == Round {
 		weight = notable
+	} else if s.heard > 0 {
+		weight = busy
 	}
 	for i := s.first; i < s.end; i++ {
 		switch kind := t.Events[i].Kind; {

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -43,7 +44,18 @@ func (n Names) Say(e Event) string {
 		if e.Name == Silently {
 			return at + " crashes: its last step is stored, but nobody hears of it"
 		}
+		if e.Name == Lying {
+			return at + " turns liar"
+		}
 		return at + " crashes"
+	case Forge:
+		return at + " lies"
+	case Round:
+		return fmt.Sprint("round ", e.Message)
+	case Speak:
+		return at + " begins the round"
+	case Hear:
+		return at + " ends the round"
 	case Recover:
 		if e.Name == Blank {
 			return at + " recovers, with its stable storage lost"
@@ -139,6 +151,28 @@ func (n Names) sayTogether(events []Event) string {
 		return fmt.Sprintf("sends %s to %s", n.Show(first.Value), whom)
 	}
 	return fmt.Sprintf("%s from %s to %s is lost", n.Show(first.Value), n.Of(first.Peer), whom)
+}
+
+// sayHeard words a transition by the receipts that it takes in, with equal messages together.
+func (n Names) sayHeard(at upon.ID, receipts []Event) string {
+	const most = 6
+	var parts []string
+	for receipts = slices.Clone(receipts); len(receipts) > 0 && len(parts) < most; {
+		var senders []upon.ID
+		m := receipts[0].Value
+		receipts = slices.DeleteFunc(receipts, func(e Event) bool {
+			same := value.Equal(e.Value, m) || n.Show(e.Value) == n.Show(m)
+			if same {
+				senders = append(senders, e.Peer)
+			}
+			return same
+		})
+		parts = append(parts, n.Show(m)+" from "+text.Clip(text.List(n.List(senders), "and"), valueWidth))
+	}
+	if len(receipts) > 0 {
+		parts = append(parts, "and more")
+	}
+	return n.Of(at) + " hears " + cmp.Or(strings.Join(parts, "; "), "nothing")
 }
 
 // Overtaken finds a message of a crashed process that was lost although a later

@@ -31,6 +31,10 @@ const (
 	Partition             // the network splits into Value, a [][]upon.ID
 	Heal                  // the network is whole again
 	Idle                  // At's clock moves on by Value, and so do all in a synchronous model
+	Forge                 // At, a liar, makes up a message: the effects are its copies
+	Round                 // in lock step, the round Message begins
+	Speak                 // At sends its messages of the round
+	Hear                  // At takes the round's transition, on the receipts just before
 	Loop                  // what follows, up to Settled, repeats for ever
 	Settle                // faults stop, and the run goes on by itself
 	Leap                  // every clock jumps ahead by Value
@@ -40,7 +44,7 @@ const (
 // The effects, which belong to the step before them.
 const (
 	Send     Kind = iota + Settled + 1 // At sends Message, which is Value, to Peer
-	Indicate                           // At's application gets the indication Name, with Peer and Value
+	Indicate                           // At's application gets the indication Name, with Peer and Value; in lock step, in the round Message
 	React                              // At's application answers it with the request Name
 	Trigger                            // a module of At triggers Name, such as "beb.Deliver"
 	Draw                               // At's random choice among Message is made to be Value
@@ -55,6 +59,8 @@ const (
 	ForGood = "for good"
 	// Silently is a crash that loses all the outputs of the step just before it.
 	Silently = "silently"
+	// Lying is a crash after which an adversary speaks for the process.
+	Lying = "lying"
 	// Blank is a recovery without the stable storage.
 	Blank = "blank"
 )
@@ -82,6 +88,8 @@ type Trace struct {
 	Lull int
 	// Slowing says that some timer has backed off so far that it may miss the lull.
 	Slowing bool
+	// Tolerated is the most processes that the model lets fail.
+	Tolerated int
 }
 
 // Names are those of a run's processes, by ID.

@@ -2,7 +2,8 @@
 // check.Random with any [broadcast.Broadcaster]. Their payloads are strings.
 //
 // No duplication, no creation and uniform agreement bind faulty processes too.
-// Validity and agreement speak only of correct ones.
+// Validity and agreement speak only of correct ones. In a model with liars, anything may be
+// delivered as from a liar, and agreement demands it of all correct processes equally often.
 //
 // In a scenario they add these lines:
 //
@@ -116,7 +117,9 @@ func agreement(h *spec.History, uniform bool) *spec.Violation {
 		m := &messages[i]
 		witness, most := upon.ID(0), 0
 		for id, count := range m.Delivered {
-			count = min(count, max(m.Sent, 1)) // a duplicate breaks another property, and is owed to nobody
+			if !h.Liars.Has(m.From) {
+				count = min(count, max(m.Sent, 1)) // a duplicate breaks another property, and is owed to nobody
+			}
 			if count > most && (uniform || h.Correct.Has(upon.ID(id))) {
 				witness, most = upon.ID(id), count
 			}

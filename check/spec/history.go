@@ -24,6 +24,12 @@ type History struct {
 	Correct upon.Group
 	// Up are the correct processes, and those that have recovered for good.
 	Up upon.Group
+	// Liars are the faulty processes that have turned to lying. Each has an event that Crashes.
+	Liars upon.Group
+	// Tolerated is the most processes that the model lets fail.
+	Tolerated int
+	// Lossy says that a message has been lost.
+	Lossy bool
 	// Lull is the end of Events that stands for "infinitely often": what was still
 	// happening, again and again, when the run settled. See [Spec.Repeats].
 	Lull []Event
@@ -41,12 +47,14 @@ type Event struct {
 	Peer  upon.ID  // the form's <process>
 	Args  []string // a request's other slots
 	Value any      // what an indication carries
+	Round int      // of an indication in lock step, or else 0
 	index int      // in the trace
 }
 
 // Read makes h the history of a trace, reusing its memory.
 func (h *History) Read(t trace.Trace) {
 	h.Names, h.Events, h.ledger.valid = t.Names, h.Events[:0], false
+	h.Liars, h.Tolerated, h.Lossy = upon.Group{}, t.Tolerated, false
 	var faulty, down, omitting upon.Group
 	for i := range t.Events {
 		switch e := &t.Events[i]; e.Kind {
@@ -54,16 +62,20 @@ func (h *History) Read(t trace.Trace) {
 			args, _ := e.Value.(trace.Args)
 			h.Events = append(h.Events, Event{At: e.At, Verb: Form(e.Name).Verb(), Peer: e.Peer, Args: args, index: i})
 		case trace.Indicate:
-			h.Events = append(h.Events, Event{At: e.At, Verb: Form(e.Name).Verb(), Peer: e.Peer, Value: e.Value, index: i})
+			h.Events = append(h.Events, Event{At: e.At, Verb: Form(e.Name).Verb(), Peer: e.Peer, Value: e.Value, Round: e.Message, index: i})
 		case trace.Crash:
 			faulty.Add(e.At)
-			down.Add(e.At)
+			if down.Add(e.At); e.Name == trace.Lying {
+				h.Liars.Add(e.At)
+			}
 			h.Events = append(h.Events, Event{At: e.At, Verb: Crashes, index: i})
 		case trace.Recover:
 			down.Remove(e.At)
 			h.Events = append(h.Events, Event{At: e.At, Verb: Recovers, index: i})
 		case trace.Omit:
 			omitting.Add(e.At)
+		case trace.Lose:
+			h.Lossy = true
 		}
 	}
 	h.Correct, h.Up, h.Lull, h.Slowing = upon.Group{}, upon.Group{}, nil, t.Slowing

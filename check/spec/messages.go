@@ -81,18 +81,20 @@ func (k Messages) Of(h *History) []Message {
 			counts := l.counts[len(l.counts)-h.N():]
 			l.messages = append(l.messages, Message{From: id.from, To: id.to, Payload: id.payload, Delivered: counts, kind: k})
 		}
-		l.count(e, at)
+		l.count(e, at, h.Liars.Has(id.from))
 	}
 	return l.messages
 }
 
-func (l *ledger) count(e *Event, at int) {
+func (l *ledger) count(e *Event, at int, fromLiar bool) {
 	m := &l.messages[at]
 	if e.Verb != l.kind.Deliver {
 		m.Sent++
 		return
 	}
-	m.Delivered[e.At]++
+	if m.Delivered[e.At]++; fromLiar { // who may have sent anything, any number of times
+		return
+	}
 	if m.Sent == 0 && l.created.delivery == nil {
 		l.created = excess{e, at, 0, 1}
 	}
@@ -143,7 +145,7 @@ func (m *Message) events(h *History, deliveries bool, at upon.ID) []Event {
 }
 
 // NoCreation is the property that a message delivered with sender s was sent by s,
-// before. It binds faulty processes too.
+// before, unless s lies. It binds faulty processes too.
 func (k Messages) NoCreation(code, statement string) Property {
 	return Property{Code: code, Name: "no-creation", Unordered: true, Statement: statement, Judge: func(h *History) *Violation {
 		messages := k.Of(h)

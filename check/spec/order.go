@@ -34,7 +34,7 @@ func (k Messages) overtaking(h *History, causal bool) *Violation {
 		e := &h.Events[i]
 		id, ok := k.identify(e)
 		switch {
-		case !ok || id.from < 0 || id.from >= n:
+		case !ok || id.from < 0 || id.from >= n || h.Liars.Has(id.from):
 		case e.Verb != k.Deliver:
 			clocks[e.At] = clocks[e.At].Tick(e.At)
 			for to := range n {

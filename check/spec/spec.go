@@ -30,6 +30,10 @@ type Spec[M any] struct {
 	// Small gives the workloads of an exhaustive search, the smallest first. Each process
 	// makes its own requests in order. If it is nil, a few short ones are drawn from Workload.
 	Small func(n int) [][]Call
+	// Inputs, if set, says that the requests are the inputs of a round-based algorithm: each process
+	// makes one, before any time passes. It gives the workloads whose executions a search in lock
+	// step counts. That search tries those of Small too.
+	Inputs func(n int) [][]Call
 	// Recovered, if set, draws the requests of an application that has just recovered.
 	Recovered func(r *rand.Rand, at upon.ID) []Call
 	// Deep says that a fault is apt to show only after several rounds. A random check
@@ -63,6 +67,8 @@ type Request[M any] struct {
 	Do   func(m M, c Call)
 	// Once has a process make it at most once, and once more after each recovery.
 	Once bool
+	// Values, if set, are the only words that its slots take.
+	Values []string
 }
 
 // Indication is one indication of M. Its form has at most one slot besides the
@@ -184,5 +190,15 @@ func (s Spec[M]) Knowing(more ...Property) Spec[M] {
 // Coded gives the property under another code.
 func (p Property) Coded(code string) Property {
 	p.Code = code
+	return p
+}
+
+// Property gives one of the specification's own by its code, for another to borrow. It panics
+// if there is none.
+func (s Spec[M]) Property(code string) Property {
+	p, err := Find(code, slices.Concat(s.Properties, s.Related))
+	if err != nil {
+		panic(err)
+	}
 	return p
 }

@@ -31,7 +31,7 @@ func (s *subject) addTo(cmd *cobra.Command, most int, processes string) {
 	f.StringSliceVarP(&s.properties, "property", "p", nil, "judge only this property, by code or name; it need not be promised")
 	f.Uint64Var(&s.seed, "seed", 0, "seed of the random choices (default $UPON_SEED, or 1)")
 	f.IntVarP(&s.processes, "processes", "n", 0, fmt.Sprintf("number of processes, up to %d (default %s)", most, processes))
-	f.IntVarP(&s.crashes, "crashes", "f", 0, "most processes that may crash (default: as the model allows)")
+	f.IntVarP(&s.crashes, "crashes", "f", 0, "most processes that may crash or lie (default: as the model allows)")
 	f.StringVar(&s.model, "model", "", "system model (default: the algorithm's own)")
 	f.StringVar(&s.links, "links", "", "kind of links: "+text.List(sim.LinkNames(), "or"))
 	f.StringSliceVar(&s.allow, "allow", nil, "go beyond the model with "+text.List(scenario.Allowances(), "or"))
@@ -64,13 +64,15 @@ func (s *subject) resolve(cmd *cobra.Command, args []string) (*scenario.Stack, [
 	changes := []change{
 		{"model", "model " + text.Word(text.Fold(s.model))},
 		{"links", "links " + text.Word(text.Fold(s.links))},
-		{"crashes", "allow " + text.Count(s.crashes, "crash")},
 	}
 	for _, fault := range s.allow {
 		changes = append(changes, change{"allow", "allow " + text.Word(text.Fold(strings.TrimSpace(fault)))})
 	}
-	for _, change := range changes {
+	for _, change := range append(changes, change{flag: "crashes"}) {
 		if changed(change.flag) {
+			if change.flag == "crashes" { // or liars, by now
+				change.line = "allow " + stack.Model.Faults(s.crashes)
+			}
 			if stack, err = stack.With(change.line); err != nil {
 				return nil, nil, fmt.Errorf("--%s: %w", change.flag, err)
 			}

@@ -58,5 +58,9 @@ func broadcasts() []Entry {
 		algorithm: broadcaster(broadcasttest.Confirmed, func(k kit) broadcast.Confirmer {
 			return broadcast.NewAckTree(k.p, k.links(0), k.perfect(1), k.count(0))
 		}),
+	}, {
+		Name: "bracha", Summary: "echo the sender, and deliver what enough processes are ready to; some may lie",
+		Uses: []Use{bestEffort}, Model: sim.FailArbitrary, Cost: "n + 2n² messages, 3 delays",
+		algorithm: broadcaster(broadcasttest.Reliable, func(k kit) Broadcaster { return broadcast.NewBracha(k.p, k.broadcast(0), sim.Tolerated(k.p)) }),
 	}}
 }

@@ -29,6 +29,8 @@ type Entry struct {
 	// heir says that its model is that of the last module that it uses.
 	heir bool
 	algorithm
+	// instead has, for a setting such as "rule=default", the algorithm that then promises less.
+	instead map[string]algorithm
 }
 
 // Use is one module that an algorithm runs on, and what stands there unless a stack
@@ -94,7 +96,9 @@ var anyCrashes = sim.FailSilent.WithCrashes(sim.AllButOne)
 // All gives the algorithms, from the wire up.
 func All() []Entry { return slices.Clone(table()) }
 
-var table = sync.OnceValue(func() []Entry { return slices.Concat(links(), detectors(), broadcasts(), agreements(), orders()) })
+var table = sync.OnceValue(func() []Entry {
+	return slices.Concat(links(), detectors(), broadcasts(), agreements(), orders(), runners(), inRounds())
+})
 
 // Names gives the name of each.
 func Names() []string {

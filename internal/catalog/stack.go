@@ -11,6 +11,7 @@ import (
 	"github.com/upon/upon"
 	"github.com/upon/upon/fd"
 	"github.com/upon/upon/internal/text"
+	"github.com/upon/upon/round"
 	"github.com/upon/upon/sim"
 	"github.com/upon/upon/sim/scenario"
 )
@@ -72,6 +73,11 @@ func NewPlan(name string) (*Plan, error) {
 			return nil, fmt.Errorf("%s cannot run over %s: it uses %s", plan.named[i-1].Name, l.Name, text.List(uses, "and"))
 		}
 	}
+	for _, l := range plan.order {
+		if l.series && l.instance == nil {
+			return nil, fmt.Errorf("%s cannot run in a series: all its processes must propose at the same time", l.Name)
+		}
+	}
 	plan.chooseModel()
 	return plan, nil
 }
@@ -122,7 +128,14 @@ func (l *layer) set(name, typed string) (err error) {
 	for i, s := range l.Settings {
 		if names = append(names, s.Name); strings.EqualFold(s.Name, name) {
 			l.values[i], err = s.parse(typed)
-			l.words = append(l.words, s.Name+"="+s.show(l.values[i]))
+			word := s.Name + "=" + s.show(l.values[i])
+			if slices.ContainsFunc(l.words, func(w string) bool { return w != word && strings.HasPrefix(w, s.Name+"=") }) && err == nil {
+				return fmt.Errorf("%s is set twice for %s", s.Name, l.Name)
+			}
+			if other, differs := l.instead[word]; differs {
+				l.algorithm = other
+			}
+			l.words = append(l.words, word)
 			return err
 		}
 	}
@@ -182,6 +195,9 @@ func (plan *Plan) chooseModel() {
 	const many = 1000
 	m, linked := plan.named[0].Model, false
 	for _, l := range plan.named {
+		if l.kind == reflect.TypeFor[round.Runner]() { // rounds are made, and no longer assumed
+			m.Name, m.LockStep, m.Links = l.Model.Name, false, l.Model.Links
+		}
 		if l.Model.Crashes.Of(many) < m.Crashes.Of(many) {
 			m.Crashes = l.Model.Crashes
 		}

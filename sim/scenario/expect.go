@@ -138,6 +138,7 @@ func expectVerdict(p spec.Property, want spec.Verdict) expectation {
 type indicated struct {
 	value trace.Value
 	peer  upon.ID // negative for any
+	round int     // 0 for any
 }
 
 // expectIndications reads a list such as "m1 from P1, m2". If the indication carries
@@ -151,9 +152,12 @@ func (p *parser) expectIndications(c *cursor, at upon.ID, kind indication) expec
 	c.usage = fmt.Sprintf("expect P2 %s a b c, or: expect P2 %[1]s nothing", kind.past)
 	var want []indicated
 	for nothing := c.accept("nothing"); !nothing && (want == nil || !c.done() && !c.sees("in", "any", "order")); c.accept(",") {
-		item := indicated{c.pattern(), -1}
+		item := indicated{c.pattern(), -1, 0}
 		if link != "" && c.accept(link) {
 			item.peer = p.process(c)
+		}
+		if item.round = c.inRound(); item.round > 0 && !p.script.Stack.Model.LockStep {
+			c.fail("Leave out the round.", "only in lock step does an indication have a round")
 		}
 		want = append(want, item)
 	}
@@ -173,14 +177,19 @@ func (p *parser) expectIndications(c *cursor, at upon.ID, kind indication) expec
 				e.Value = e.Peer
 			}
 			v := h.Names.Describe(e.Value)
-			if got, shown = append(got, indicated{v, e.Peer}), append(shown, v.String()); link != "" {
+			if got, shown = append(got, indicated{v, e.Peer, e.Round}), append(shown, v.String()); link != "" {
 				shown[len(shown)-1] += " " + link + " " + h.Names.Of(e.Peer)
+			}
+			if e.Round > 0 {
+				shown[len(shown)-1] += fmt.Sprint(" in round ", e.Round)
 			}
 		}
 		if shown == nil {
 			shown = []string{"nothing"}
 		}
-		ok := same(want, got, func(w, g indicated) bool { return matches(w.value, g.value) && (w.peer < 0 || w.peer == g.peer) })
+		ok := same(want, got, func(w, g indicated) bool {
+			return matches(w.value, g.value) && (w.peer < 0 || w.peer == g.peer) && (w.round == 0 || w.round == g.round)
+		})
 		return observed(s, ok, "%s has %s %s", h.Names.Of(at), kind.past, strings.Join(shown, ", "))
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/upon/upon/internal/text"
+	"github.com/upon/upon/sim"
 )
 
 // readLines gives the lines of a file, however its editor marked and ended them.
@@ -227,4 +228,20 @@ func (c *cursor) duration() time.Duration {
 		c.fail("Give a number and a unit, such as 10ms or 1.5s.", "%s is not a length of time", text.Quote(word))
 	}
 	return d
+}
+
+// inRound reads "in round 2" if that comes next, and gives the round or else 0.
+func (c *cursor) inRound() int {
+	if !c.accept("in", "round") {
+		return 0
+	}
+	return c.round()
+}
+
+func (c *cursor) round() int {
+	round := int(c.number(sim.MaxRound))
+	if round == 0 {
+		c.fail("The first is round 1.", "rounds count from 1")
+	}
+	return round
 }

@@ -36,6 +36,9 @@ func Parse(file string, r io.Reader, find func(algorithm string) (*Stack, error)
 			continue
 		}
 		l := p.line(c)
+		if l.Op.InRound() && l.Round == 0 {
+			l.Round = c.inRound()
+		}
 		if l.Number = i + 1; l.Op.repeats() && c.seesNumber() {
 			if l.Times = int(c.number(MaxLines)); l.Times == 0 {
 				c.fail("Delete the line.", "a move is made at least once")
@@ -144,7 +147,7 @@ func (p *parser) checkRoles() error {
 var noProcesses = mistake(`Put a line such as "processes P1 P2 P3" before the first event.`, "no process is named yet")
 
 func (p *parser) unknownStart(c *cursor) {
-	starts := slices.Concat(p.script.Names, []string{"expect", "settle", "lose", "duplicate", "partition", "heal", "wait", "loop", "repeat"}, setupWords)
+	starts := slices.Concat(p.script.Names, []string{"expect", "settle", "lose", "duplicate", "partition", "heal", "wait", "after", "loop", "repeat"}, setupWords)
 	word := c.tokens[0].text
 	mend := text.Suggest(word, starts)
 	if len(p.script.Names) == 0 && !strings.HasPrefix(mend, "Did") {
@@ -173,10 +176,10 @@ func (p *parser) process(c *cursor) upon.ID {
 	return max(id, 0)
 }
 
-// processes reads one or more, up to the end of the line or a bar.
+// processes reads one or more, up to the end of the line or a bar, or to "in round".
 func (p *parser) processes(c *cursor) []upon.ID {
 	var ids []upon.ID
-	for len(ids) == 0 || !c.done() && !c.sees("|") {
+	for len(ids) == 0 || !c.done() && !c.sees("|") && !c.sees("in", "round") {
 		ids = append(ids, p.process(c))
 		c.accept(",")
 	}
@@ -199,6 +202,10 @@ func (p *parser) line(c *cursor) (l Line) {
 	case c.accept("wait"):
 		l.Op, c.usage = Wait, "wait 10ms"
 		l.Time = c.duration()
+	case c.accept("after"):
+		l.Op, c.usage = EndRound, "after round 2"
+		c.need("round")
+		l.Round = c.round()
 	case c.accept("partition"):
 		l.Op, c.usage = Partition, "partition P1 P2 | P3"
 		for len(l.Sides) == 0 || c.accept("|") {
@@ -255,10 +262,24 @@ func (p *parser) deed(c *cursor, l *Line) {
 		l.Peer = p.process(c)
 	case Crash:
 		c.usage = "P1 crashes, or: P1 crashes reaching P2 P3"
+		if l.Round = c.inRound(); p.script.Stack.Model.LockStep {
+			c.usage = "P1 crashes in round 2 reaching P2 P3"
+		}
 		if l.Silently = c.accept(trace.Silently); !l.Silently && c.accept("reaching") {
 			if l.Reaching = new(upon.Group); !c.accept("nobody") {
 				*l.Reaching = upon.GroupOf(p.processes(c)...)
 			}
+		}
+	case Say:
+		c.usage = "P1 says m to P2 P3, or in lock step: P1 says m to all in round 2"
+		l.Said.written = c.pattern()
+		if c.need("to"); p.find("all") < 0 && c.accept("all") {
+			l.Reaching = new(upon.Group)
+			for id := range upon.ID(len(p.script.Names)) {
+				l.Reaching.Add(id)
+			}
+		} else {
+			l.Reaching = new(upon.GroupOf(p.processes(c)...))
 		}
 	case Draw:
 		c.usage += " 0"
@@ -290,7 +311,10 @@ func (p *parser) call(c *cursor, at upon.ID, r *request) spec.Call {
 		case word == trace.ProcessSlot:
 			call.Peer = p.process(c)
 		case trace.IsSlot(word):
-			call.Args = append(call.Args, c.run("the "+strings.Trim(word, "<>")))
+			arg := c.run("the " + strings.Trim(word, "<>"))
+			if call.Args = append(call.Args, arg); r.values != nil && !slices.Contains(r.values, arg) {
+				c.fail("Write "+text.List(r.values, "or")+".", "a process never %s %s", r.verb, text.Quote(arg))
+			}
 		default:
 			c.need(word)
 		}

@@ -21,6 +21,9 @@ func (c *cursor) pattern() (v trace.Value) {
 	case c.accept("{"):
 		v.Shape = trace.Set
 		c.items(&v, "}")
+	case c.accept("("): // a struct whose type has no name
+		v.Shape = trace.Record
+		c.items(&v, ")")
 	default:
 		v.IsString = !c.done() && c.tokens[0].quoted
 		if v.Text = c.word("a value"); c.sees("(") && c.tokens[0].glued {

@@ -2,8 +2,10 @@ package scenario
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
+	"github.com/upon/upon"
 	"github.com/upon/upon/check/spec"
 	"github.com/upon/upon/sim"
 )
@@ -21,7 +23,7 @@ func (s *Script) Config() sim.Config {
 	}
 	budget, step := Limits(len(s.Names), requests)
 	return sim.Config{
-		N: len(s.Names), Names: s.Names, Roles: s.Roles, Seed: s.Seed, Forced: forced,
+		Model: s.Stack.Model, N: len(s.Names), Names: s.Names, Roles: s.Roles, Seed: s.Seed, Forced: forced,
 		OwnCopiesAtOnce: !s.OwnCopiesDelayed, Vigilant: true, Budget: budget, StepLimit: step,
 	}
 }
@@ -74,7 +76,16 @@ func (s *Script) Improvise(stage *Stage) {
 }
 
 func (s *Stage) perform(l Line, lenient bool) error {
+	if err := s.reach(l); err != nil {
+		return err
+	}
 	switch l.Op {
+	case EndRound:
+		return s.EndRound(l.Round)
+	case Lie:
+		return s.Turn(l.At)
+	case Say:
+		return s.say(l)
 	case Request:
 		return s.Make(l.Call)
 	case Receive:
@@ -121,6 +132,26 @@ func (s *Stage) perform(l Line, lenient bool) error {
 	default:
 		return errors.New("this line is no move")
 	}
+}
+
+// reach plays on to the round of a line. Before any time passes, each process needs its input:
+// without one it would be as silent as if it had crashed.
+func (s *Stage) reach(l Line) error {
+	inputs := s.stack.Inputs != nil || s.stack.Model.LockStep && slices.ContainsFunc(s.stack.requests, func(r request) bool { return r.once })
+	if inputs && (l.Round > 0 || l.Op == Timeout || l.Op == Idle || l.Op == Wait || l.Op == Settle) {
+		for id := range upon.ID(len(s.tops)) {
+			if name := s.Config().Names.Of(id); !s.tops[id].asked && !s.Down(id) {
+				return mistake(fmt.Sprintf(`Put "%s %s" before the rounds.`, name, s.stack.requests[0].form), "%s has no input", name)
+			}
+		}
+	}
+	if l.Round > 0 && l.Op != EndRound {
+		return s.BeginRound(l.Round)
+	}
+	if _, underWay := s.Round(); s.stack.Model.LockStep && !underWay && (l.Op == Lose || l.Reaching != nil && l.Reaching.Len() > 0) {
+		return mistake(`Add "in round 1", or another.`, "in lock step messages are in flight only during a round")
+	}
+	return nil
 }
 
 func (s *Stage) onMessage(l Line, lenient bool, move func(number int) error) error {

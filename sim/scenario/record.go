@@ -7,6 +7,7 @@ import (
 
 	"github.com/upon/upon"
 	"github.com/upon/upon/check/spec"
+	"github.com/upon/upon/internal/value"
 	"github.com/upon/upon/sim"
 	"github.com/upon/upon/trace"
 )
@@ -14,11 +15,17 @@ import (
 // Record writes the script that replays a trace of a stack whose own copies were
 // delayed. If spelled out, what happened while the run settled gets lines too.
 func Record(stack *Stack, t trace.Trace, seed uint64, spelledOut bool) *Script {
-	r := recorder{spelledOut: spelledOut, model: stack.Model, names: t.Names, flight: map[link][]*candidate{}}
+	r := recorder{spelledOut: spelledOut, model: stack.Model, names: t.Names, flight: map[link][]*candidate{}, forged: map[int]bool{}}
 	for i := 0; i < len(t.Events); i++ {
 		switch e := t.Events[i]; {
 		case e.Kind.IsEffect():
 			r.effect(e)
+		case e.Kind == trace.Round:
+			r.round, r.midRound = e.Message, true
+		case e.Kind == trace.Speak, e.Kind == trace.Hear:
+			r.cause(e, false)
+		case e.Kind == trace.Forge:
+			i += r.forge(e, t.Events[i+1:])
 		case e.Kind == trace.Crash:
 			i += r.crash(e, t.Events[i+1:])
 		case e.Kind == trace.Settle:
@@ -37,13 +44,16 @@ func Record(stack *Stack, t trace.Trace, seed uint64, spelledOut bool) *Script {
 			}
 		case e.Kind != trace.Start && e.Kind != trace.Leap:
 			timed := e.Kind == trace.Timeout && r.model.MaxDelay > 0
-			r.cause(e, !e.Auto || spelledOut && r.settling && !timed)
+			r.cause(e, !e.Auto || spelledOut && r.settling && !timed && !r.model.LockStep)
 		}
 	}
 	if r.current == len(r.lines) && r.waiting && r.model.MaxDelay > 0 {
 		r.lines = append(r.lines, Line{Op: Wait, Time: t.Events[len(t.Events)-1].Time - r.clock})
 	}
-	return &Script{Stack: stack, Names: t.Names, Roles: stack.Cast, Seed: seed, OwnCopiesDelayed: true, Lines: r.lines}
+	if n := len(r.lines); r.round > 0 && (n == 0 || r.lines[n-1].Op != Settle) {
+		r.lines = append(r.lines, Line{Op: EndRound, Round: r.round})
+	}
+	return &Script{Stack: stack, Names: t.Names, Roles: stack.Cast, Seed: seed, OwnCopiesDelayed: !r.model.LockStep, Lines: r.lines}
 }
 
 type link struct{ from, to upon.ID }
@@ -54,8 +64,11 @@ type recorder struct {
 	names      trace.Names
 	lines      []Line
 	flight     map[link][]*candidate
+	forged     map[int]bool // by number
 	down       upon.Group
 
+	round    int // in lock step
+	midRound bool
 	clock    time.Duration
 	settling bool
 	waiting  bool     // some step has come of time passing
@@ -80,7 +93,11 @@ func (r *recorder) idle(e trace.Event) {
 }
 
 func (r *recorder) add(e trace.Event, l Line) {
-	r.wait(e.Time)
+	if r.wait(e.Time); l.Op.InRound() && r.midRound {
+		l.Round = r.round
+	} else if l.Op.InRound() && r.round > 0 {
+		r.lines = append(r.lines, Line{Op: EndRound, Round: r.round})
+	}
 	r.current = len(r.lines)
 	r.lines = append(r.lines, l)
 }
@@ -123,6 +140,8 @@ func (r *recorder) cause(e trace.Event, chosen bool) {
 	l := Line{Op: ops[e.Kind], At: e.At, Peer: e.Peer, ForGood: e.Kind == trace.Suspect && e.Name == trace.ForGood}
 	on := link{e.Peer, e.At}
 	switch all := r.flight[on]; e.Kind {
+	case trace.Hear:
+		r.midRound = false
 	case trace.Request:
 		l.Call = callOf(e)
 	case trace.Partition:
@@ -136,7 +155,7 @@ func (r *recorder) cause(e trace.Event, chosen bool) {
 		l.Pick, r.flight[on] = pickOut(r.names, all, all[i]), append(all, twin)
 	case trace.Receive, trace.Lose:
 		i := slices.IndexFunc(all, func(c *candidate) bool { return c.number == e.Message })
-		if chosen {
+		if r.midRound = r.midRound && e.Kind == trace.Lose; chosen && (len(all) > 1 || !r.model.LockStep) {
 			l.Pick = pickOut(r.names, all, all[i])
 		}
 		copy(all[1:], all[:i]) // the oldest goes most often, and costs least
@@ -144,7 +163,7 @@ func (r *recorder) cause(e trace.Event, chosen bool) {
 	}
 	if chosen {
 		r.add(e, l)
-	} else if timed := e.Kind == trace.Timeout || e.Kind == trace.Receive; timed && (!r.settling || r.spelledOut) {
+	} else if timed := e.Kind == trace.Timeout || e.Kind == trace.Receive; timed && (!r.settling || r.spelledOut) && !r.forged[e.Message] {
 		r.current, r.waiting = len(r.lines), true // the wait that causes it is yet to be written
 	}
 }
@@ -172,7 +191,9 @@ func (r *recorder) crash(e trace.Event, after []trace.Event) int {
 		}
 	}
 	l := Line{Op: Crash, At: e.At, Silently: e.Name == trace.Silently}
-	if missed.Len() > 0 {
+	if e.Name == trace.Lying {
+		l.Op, missed = Lie, upon.Group{}
+	} else if missed.Len() > 0 {
 		l.Reaching = &reached
 	}
 	r.add(e, l)
@@ -180,4 +201,25 @@ func (r *recorder) crash(e trace.Event, after []trace.Event) int {
 		r.cause(loss, !missed.Has(loss.At))
 	}
 	return count
+}
+
+// forge writes a lie, and gives the number of its sends. Their receipts follow by themselves.
+func (r *recorder) forge(e trace.Event, after []trace.Event) (sends int) {
+	var to upon.Group
+	for ; sends < len(after) && after[sends].Kind == trace.Send; sends++ {
+		r.effect(after[sends])
+		to.Add(after[sends].Peer)
+		r.forged[after[sends].Message] = true
+	}
+	if sends == 0 {
+		return 0
+	}
+	said := Speech{message: after[0].Value}
+	if n := len(r.lines) - 1; n >= 0 && r.lines[n].Op == Say && r.lines[n].At == e.At && r.midRound && r.lines[n].Round == r.round &&
+		value.Equal(r.lines[n].Said.message, said.message) && r.lines[n].Reaching.Intersection(to).Len() == 0 {
+		r.lines[n].Reaching = new(to.Union(*r.lines[n].Reaching))
+	} else {
+		r.add(e, Line{Op: Say, At: e.At, Reaching: &to, Said: said})
+	}
+	return sends
 }

@@ -61,6 +61,8 @@ const (
 	Crash               // At, and Reaching or Silently
 	Recover             // At, Blank
 	Omit                // At
+	Lie                 // At
+	Say                 // At, to Reaching, Said
 	Detect              // At, Peer
 	Suspect             // At, Peer, ForGood
 	Restore             // At, Peer
@@ -71,6 +73,7 @@ const (
 	Wait                // Time
 	Partition           // Sides
 	Heal
+	EndRound // Round
 	Loop
 	Settle // Time, and Seed or Bursts
 	Repeat
@@ -78,6 +81,9 @@ const (
 )
 
 func (op Op) repeats() bool { return op == Receive || op == Lose || op == Timeout }
+
+// InRound reports whether such a line may name a round.
+func (op Op) InRound() bool { return op == Lose || op == Crash || op == Omit || op == Lie || op == Say }
 
 // Line is one move or expectation.
 type Line struct {
@@ -93,6 +99,9 @@ type Line struct {
 	Seed              uint64
 	Blank, Bursts     bool
 	Sides             [][]upon.ID
+	Said              Speech
+	// Round, if above zero, is the round in lock step in which the move is made.
+	Round int
 	// Times repeats a Receive, a Lose or a Timeout; zero is once.
 	Times int
 
@@ -169,6 +178,10 @@ func (s *Script) Write(l Line) string {
 		case l.Reaching != nil:
 			words = append(words, "reaching", s.group(*l.Reaching))
 		}
+	case Say:
+		words = append(words, l.Said.write(s.Names), "to", s.group(*l.Reaching))
+	case EndRound:
+		return "after round " + strconv.Itoa(l.Round)
 	case Detect, Suspect, Restore, Trust:
 		if words = append(words, peer); l.ForGood {
 			words = append(words, trace.ForGood)
@@ -196,6 +209,11 @@ func (s *Script) Write(l Line) string {
 	case Expect:
 		return l.source
 	}
+	if round := "in round " + strconv.Itoa(l.Round); l.Round > 0 && l.Op == Crash {
+		words = slices.Insert(words, 2, round)
+	} else if l.Round > 0 {
+		words = append(words, round)
+	}
 	if l.Times > 0 {
 		words = append(words, strconv.Itoa(l.Times), "times")
 	}
@@ -215,8 +233,8 @@ func (s *Script) writeCall(c spec.Call) []string {
 // verbs has the word by which each kind of line is known.
 var verbs = [...]string{
 	Request: "", Receive: "receives", Lose: "lose", Duplicate: "duplicate",
-	Crash: "crashes", Recover: "recovers", Omit: "omits",
+	Crash: "crashes", Recover: "recovers", Omit: "omits", Lie: "lies", Say: "says",
 	Detect: "detects", Suspect: "suspects", Restore: "restores", Trust: "trusts",
 	Draw: "draws", Idle: "idles", Timeout: "times", Wait: "wait", Partition: "partition", Heal: "heal",
-	Loop: "loop", Settle: "settle", Repeat: "repeat", Expect: "expect",
+	EndRound: "after", Loop: "loop", Settle: "settle", Repeat: "repeat", Expect: "expect",
 }

@@ -17,8 +17,8 @@ var (
 	setupWords = append([]string{"algorithm", "processes", "role", "own", "seed"}, modelWords...)
 )
 
-// Allowances lists what may follow "allow", besides a number of crashes.
-func Allowances() []string { return []string{"omissions", "amnesia", "half-quorums"} }
+// Allowances lists what may follow "allow", besides a number of crashes or liars.
+func Allowances() []string { return []string{"omissions", "amnesia", "half-quorums", "lies"} }
 
 // modelLine reads a line that changes the model.
 func (c *cursor) modelLine(model *sim.Model) {
@@ -42,9 +42,10 @@ func (c *cursor) modelLine(model *sim.Model) {
 		c.usage = `allow 2 crashes, or: allow omissions`
 		if c.seesNumber() || c.done() {
 			model.Crashes = sim.Bound(c.number(MaxProcesses))
-			c.oneOf("fault to count", "crashes", "crash")
+			model.Lies = strings.HasPrefix(c.oneOf("fault to count", "crashes", "crash", "liars", "liar"), "liar") || model.Lies
+			model.Overreach = model.Lies // whoever counts the liars means it
 		} else if i := slices.Index(Allowances(), c.oneOf("fault", Allowances()...)); i >= 0 {
-			*[]*bool{&model.Omissions, &model.Amnesia, &model.HalfQuorums}[i] = true
+			*[]*bool{&model.Omissions, &model.Amnesia, &model.HalfQuorums, &model.Lies}[i] = true
 		}
 	}
 	c.failWith(err)

@@ -9,6 +9,8 @@ import (
 
 	"github.com/upon/upon"
 	"github.com/upon/upon/check/spec"
+	"github.com/upon/upon/internal/forge"
+	"github.com/upon/upon/internal/text"
 	"github.com/upon/upon/sim"
 	"github.com/upon/upon/trace"
 )
@@ -23,7 +25,7 @@ type Stack struct {
 	Abstraction         string
 	Workload            func(r *rand.Rand, n int) []spec.Call
 	Recovered           func(r *rand.Rand, at upon.ID) []spec.Call
-	Small               func(n int) [][]spec.Call
+	Small, Inputs       func(n int) [][]spec.Call
 	Deep                bool
 	Properties, Related []spec.Property
 	// Roles, if set, are the only roles that a file may give, and what it must give if it gives any.
@@ -42,11 +44,12 @@ type Stack struct {
 type Roles struct{ Needed, Optional []string }
 
 type request struct {
-	form  spec.Form
-	verb  string
-	slots int // besides the process
-	once  bool
-	do    func(top any, c spec.Call)
+	form   spec.Form
+	verb   string
+	slots  int // besides the process
+	once   bool
+	values []string
+	do     func(top any, c spec.Call)
 }
 
 type indication struct {
@@ -62,7 +65,7 @@ func Bind[M any](s spec.Spec[M], model sim.Model, build func(*upon.Process, upon
 	}
 	stack := &Stack{
 		Model: model, Abstraction: s.Name, Workload: s.Workload, Properties: s.Properties, Related: s.Related,
-		Small: s.Small, Recovered: s.Recovered, Deep: s.Deep, repeats: s.Repeats,
+		Small: s.Small, Inputs: s.Inputs, Recovered: s.Recovered, Deep: s.Deep, repeats: s.Repeats,
 		build: func(p *upon.Process, net upon.Network) any { return build(p, net) },
 	}
 	for _, r := range s.Requests {
@@ -71,7 +74,7 @@ func Bind[M any](s spec.Spec[M], model sim.Model, build func(*upon.Process, upon
 			return nil, fmt.Errorf("the specification %q has a request %q, a verb that scenarios already use", s.Name, verb)
 		}
 		stack.requests = append(stack.requests,
-			request{r.Form, verb, valueSlots(r.Form), r.Once, func(top any, c spec.Call) { r.Do(top.(M), c) }})
+			request{r.Form, verb, valueSlots(r.Form), r.Once, r.Values, func(top any, c spec.Call) { r.Do(top.(M), c) }})
 	}
 	for _, i := range s.Indications {
 		stack.indications = append(stack.indications,
@@ -94,9 +97,15 @@ func (s *Stack) request(verb string) *request {
 }
 
 // Property finds a property by code or name, among those promised and then among
-// those related.
+// those related. Failing that, a word such as "validity" is the last promise whose name ends in it.
 func (s *Stack) Property(name string) (spec.Property, error) {
-	return spec.Find(name, slices.Concat(s.Properties, s.Related))
+	found, err := spec.Find(name, slices.Concat(s.Properties, s.Related))
+	for _, p := range slices.Backward(s.Properties) {
+		if err != nil && strings.HasSuffix(text.Fold(p.Name), "-"+text.Fold(name)) {
+			return p, nil
+		}
+	}
+	return found, err
 }
 
 // Promises reports whether the abstraction promises a property.
@@ -112,6 +121,31 @@ func (s *Stack) With(line string) (*Stack, error) {
 	c.modelLine(&changed.Model)
 	c.end()
 	return &changed, cmp.Or(c.err, changed.Model.Validate())
+}
+
+// Tolerating gives the stack with no more than so many faults, which its model must allow.
+func (s *Stack) Tolerating(f int) *Stack {
+	if sim.Bound(f) == s.Model.Crashes {
+		return s
+	}
+	changed := *s
+	changed.Setup = append(slices.Clone(s.Setup), "allow "+s.Model.Faults(f))
+	changed.Model.Crashes = sim.Bound(f)
+	return &changed
+}
+
+// Words gives the values that a liar may put for those of some requests, each once.
+func (s *Stack) Words(calls []spec.Call) (words []string) {
+	open := false
+	for _, c := range calls {
+		if r := s.request(c.Verb); r != nil {
+			words, open = slices.Concat(words, c.Args, r.values), open || r.values == nil
+		}
+	}
+	if slices.Sort(words); open && (words == nil || words[0] == words[len(words)-1]) {
+		words = append(words, forge.Stranger)
+	}
+	return slices.Compact(words)
 }
 
 // Addressed reports whether the request with this verb names a process.

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/upon/upon"
 	"github.com/upon/upon/check/spec"
+	"github.com/upon/upon/internal/forge"
 	"github.com/upon/upon/sim"
 )
 
@@ -31,6 +33,8 @@ type Stage struct {
 
 	candidates map[int]*candidate // by number, so that each is described once
 	picking    int
+	speller    *forge.Speller // once a lie has had to be read
+	learnt     int            // how much of the trace it knows
 
 	news     int // indications, but for those that only repeat
 	repeated map[repetition]int
@@ -42,6 +46,7 @@ type Stage struct {
 type top struct {
 	module  any
 	process *upon.Process
+	asked   bool
 	spent   []*request // those that it may not make again
 }
 
@@ -62,8 +67,8 @@ func Limits(n, requests int) (budget, step int) {
 	return min(200_000+500*work, MaxBudget), min(100_000+100*work, 2_000_000)
 }
 
-// Open starts a run of a stack, in the stack's model and with a trace. Like
-// [sim.World.Start], it may be called again.
+// Open starts a run of a stack, with a trace, and in the stack's model unless c has one that
+// tolerates fewer faults. Like [sim.World.Start], it may be called again.
 func (s *Stage) Open(stack *Stack, c sim.Config) error {
 	if s.stack != stack {
 		s.stack, s.tells, s.topOf = stack, nil, func(at upon.ID) any { return s.tops[at].module }
@@ -72,13 +77,16 @@ func (s *Stage) Open(stack *Stack, c sim.Config) error {
 		}
 	}
 	s.tops, s.cued, s.news, s.read = s.tops[:0], s.cued[:0], 0, [2]int{-1}
-	s.candidates, s.picking = nil, 0
+	s.candidates, s.picking, s.speller, s.learnt = nil, 0, nil, 0
 	s.Awaited, s.Patience, s.Repeats = stack.Properties, sim.Thorough, stack.repeats
-	if c.Model, c.Trace, c.Top = stack.Model, true, s.topOf; c.Roles == nil {
+	if c.Model, c.Trace, c.Top = cmp.Or(c.Model, stack.Model), true, s.topOf; c.Roles == nil {
 		c.Roles = stack.Cast
 	}
 	return s.Start(c, s.build)
 }
+
+// Stack is the one that is being run, with this run's bound on faults.
+func (s *Stage) Stack() *Stack { return s.stack.Tolerating(int(s.Config().Model.Crashes)) }
 
 func (s *Stage) build(p *upon.Process, net upon.Network) {
 	if len(s.tops) == 0 {
@@ -118,7 +126,7 @@ func (s *Stage) do(r *request, c spec.Call) {
 	if r.once {
 		s.tops[c.At].spent = append(s.tops[c.At].spent, r)
 	}
-	c.Process = s.tops[c.At].process
+	c.Process, s.tops[c.At].asked = s.tops[c.At].process, true
 	r.do(s.tops[c.At].module, c)
 }
 
