@@ -98,7 +98,7 @@ func (rb *Bracha) onSend(s upon.ID, m send) {
 
 // upon event ⟨beb, Deliver | p, [ECHO, s, m]⟩
 func (rb *Bracha) onEcho(p upon.ID, m echo) {
-	if w := rb.witnessing(m.ID); w != nil && 2*w.echoes.add(p, m.Body) > rb.p.N()+rb.f {
+	if w := rb.witnessing(m.ID); w != nil && !w.sentReady && 2*w.echoes.add(p, m.Body) > rb.p.N()+rb.f {
 		rb.beReady(w, ready(m))
 	}
 }
@@ -122,7 +122,7 @@ func (rb *Bracha) onReady(p upon.ID, m ready) {
 
 func (rb *Bracha) beReady(w *witnessing, m ready) {
 	if !w.sentReady {
-		w.sentReady = true
+		w.sentReady, w.echoes = true, testimony{}
 		rb.beb.Broadcast(m)
 	}
 }

@@ -17,6 +17,10 @@ type Search struct {
 	States int
 	// Covered has an entry for each size and workload, and any Faultless one after it, unless the search ended at a failure.
 	Covered []Bounds
+	// Counts has, for a model in lock step, an entry for each size and each f in the place of Covered.
+	Counts []Count
+	// Beyond, if not empty, is why those stop short of the usual size.
+	Beyond string
 	// Stopped, if not empty, is why it gave up.
 	Stopped string
 	// Hidden, if not empty, names a place where state may hide. A process with such state is
@@ -63,11 +67,13 @@ const (
 	// Losses are those of fair-loss links. They count only for liveness: for safety, a message
 	// that has yet to arrive is as good as lost, and any number may be.
 	Losses = Faults(explore.Losses)
+	// Lies are the messages that liars make up. To turn liar counts as a crash.
+	Lies = Faults(explore.Lies)
 )
 
 // Names lists the kinds, in the order of their constants.
 func (f Faults) Names() (names []string) {
-	for i, name := range []string{"crashes", "timeouts", "mistakes", "restarts", "duplicates", "losses"} {
+	for i, name := range []string{"crashes", "timeouts", "mistakes", "restarts", "duplicates", "losses", "lies"} {
 		if f&(1<<i) != 0 {
 			names = append(names, name)
 		}
@@ -135,7 +141,9 @@ func (b Bounds) runs(synchronous bool) string {
 
 // summary has the bounds in one sentence, and then what else qualifies the verdict.
 func (s *Search) summary(r *Report) string {
-	if s.Covered == nil {
+	if s.Counts != nil {
+		return s.tally(r) + s.caveats()
+	} else if s.Covered == nil {
 		return ""
 	}
 	var searches, longest []Bounds // of the largest size, and for each workload the one with the longest runs
@@ -172,11 +180,22 @@ func (s *Search) summary(r *Report) string {
 	if b.Timers && slices.ContainsFunc(r.Results, func(x Result) bool { return x.Property.Liveness }) {
 		words += " Where timers go on, liveness is judged with messages that are prompt in the end."
 	}
+	if b.Faults&Lies != 0 {
+		words += " A lie is a message of a run without faults, with any values in it."
+	}
+	return text.Paragraph("", text.Safe(words)) + s.caveats()
+}
+
+func (s *Search) caveats() string {
+	words := ""
 	if s.Maps {
 		words += " The code may range over a Go map, whose orders were sampled: with upon.Map, the search is sure, and far quicker."
 	}
 	if s.Hidden != "" {
 		words += fmt.Sprintf(" State may hide in %s, so a process is known by its history: without that, the search goes much further.", s.Hidden)
 	}
-	return text.Paragraph("", text.Safe(words))
+	if words == "" {
+		return ""
+	}
+	return text.Paragraph("", text.Safe(words[1:]))
 }

@@ -42,18 +42,21 @@ func ExhaustiveReport[M any](s spec.Spec[M], model sim.Model, build func(*upon.P
 func Explore(stack *scenario.Stack, options ...Option) (*Report, error) {
 	const mostHangs = 3 // each leaves a goroutine spinning
 	for hangs := []int(nil); ; {
-		c, err := newCampaign(stack, append([]Option{Processes(1, DefaultExplored)}, options...))
+		c, err := newCampaign(stack, append([]Option{func(s *settings) { s.most = usualSize(stack.Model) }}, options...))
 		if err == nil {
-			err = c.validateLimits()
+			err = c.validateLimits(stack.Model)
 		}
 		if err != nil {
 			return nil, err
-		} else if stack.Workload == nil && stack.Small == nil && c.calls == nil {
+		} else if stack.Workload == nil && stack.Small == nil && stack.Inputs == nil && c.calls == nil {
 			return nil, noWorkload(stack)
 		}
 		x := &expedition{campaign: c, hangs: hangs}
-		report := c.blankReport()
-		hang := c.runner.supervise(func() { err = x.fill(report) })
+		report, fill := c.blankReport(), x.fill
+		if stack.Model.LockStep {
+			fill = x.count
+		}
+		hang := c.runner.supervise(func() { err = fill(report) })
 		if hang == nil {
 			return report, err
 		}
@@ -73,12 +76,32 @@ func Explore(stack *scenario.Stack, options ...Option) (*Report, error) {
 	}
 }
 
+// usualSize is the largest system that a search tries unasked. In lock step it takes four for two
+// crashes to leave two that disagree, and a liar takes as many as its model says.
+func usualSize(model sim.Model) int {
+	const most = 5
+	n := DefaultExplored
+	if model.LockStep && model.Links != sim.FairLossLinks && !model.Omissions && model.Crashes.Of(n+1) > 1 {
+		n++
+	}
+	for model.Lies && n < most && (model.Crashes.Of(n) == 0 || n <= 3*int(model.Crashes)) {
+		n++
+	}
+	return n
+}
+
 // workloads gives those of a search among n processes.
 func (c *campaign) workloads(n int) (all [][]spec.Call) {
 	const draws, kept = 32, 3
 	switch {
 	case c.calls != nil:
 		return [][]spec.Call{c.calls}
+	case c.stack.Inputs != nil && c.stack.Small != nil:
+		return slices.Concat(c.stack.Inputs(n), c.stack.Small(n))
+	case c.stack.Inputs != nil:
+		return c.stack.Inputs(n)
+	case c.stack.Small != nil && c.stack.Model.Lies && c.stack.Model.Crashes.Of(n) > 0 && !c.stack.Model.LockStep:
+		return c.stack.Small(n)[:1] // a liar takes more processes, and adds requests of its own
 	case c.stack.Small != nil:
 		return c.stack.Small(n)
 	}

@@ -157,8 +157,10 @@ func (x *expedition) usage() (states, work, bytes int) {
 	return states, work, bytes
 }
 
-func (x *expedition) poll() error {
-	states, work, bytes := x.usage()
+func (x *expedition) poll() error { return x.limit(x.usage()) }
+
+// limit shows the progress, and gives an error if the search is to stop.
+func (x *expedition) limit(states, work, bytes int) error {
 	if x.progress != nil {
 		x.shown = max(x.shown, x.report.Search.States+states) // a search that starts again counts anew
 		x.progress(x.shown, 0)

@@ -9,14 +9,16 @@ import (
 	"github.com/upon/upon"
 	"github.com/upon/upon/check/spec"
 	"github.com/upon/upon/internal/explore"
+	"github.com/upon/upon/sim"
 )
 
 // The defaults of an exhaustive search, and the most that it can be asked for.
 const (
-	DefaultExplored = 3 // processes; the smallest system has one
-	DefaultEffort   = 8_000_000
-	DefaultStates   = 100_000_000
-	DefaultMemory   = 1 << 30
+	DefaultExplored   = 3 // processes; the smallest system has one
+	DefaultEffort     = 8_000_000
+	DefaultStates     = 100_000_000
+	DefaultExecutions = 100_000_000
+	DefaultMemory     = 1 << 30
 
 	MaxExplored = explore.MaxProcesses
 	MaxDepth    = 100
@@ -27,6 +29,8 @@ const (
 // limits are the settings that only an exhaustive search heeds.
 type limits struct {
 	depth, sends *int
+	rounds       *int
+	executions   uint64
 	without      Faults
 	calls        []spec.Call
 	symmetric    []upon.Group
@@ -37,7 +41,7 @@ type limits struct {
 }
 
 func defaultLimits() limits {
-	return limits{effort: DefaultEffort, states: DefaultStates, memory: DefaultMemory, context: context.Background()}
+	return limits{executions: DefaultExecutions, effort: DefaultEffort, states: DefaultStates, memory: DefaultMemory, context: context.Background()}
 }
 
 // Depth has an exhaustive search cover the runs with up to so many faults, and no more. By default
@@ -68,6 +72,13 @@ func Symmetric(g upon.Group) Option {
 	return func(s *settings) { s.symmetric = append(s.symmetric, g) }
 }
 
+// Rounds has a search in lock step put faults only in the first so many rounds. By default they
+// fall in every round until the processes halt.
+func Rounds(rounds int) Option { return func(s *settings) { s.rounds = &rounds } }
+
+// Executions sets the size above which a search in lock step is refused, unless it is done in a moment.
+func Executions(most uint64) Option { return func(s *settings) { s.executions = most } }
+
 // States sets the number of states at which an exhaustive search gives up.
 func States(n int) Option { return func(s *settings) { s.states = n } }
 
@@ -78,7 +89,7 @@ func Memory(bytes int64) Option { return func(s *settings) { s.memory = bytes } 
 // Context has an exhaustive search give up when ctx is done.
 func Context(ctx context.Context) Option { return func(s *settings) { s.context = ctx } }
 
-func (s *settings) validateLimits() error {
+func (s *settings) validateLimits(model sim.Model) error {
 	ways, named := 1, upon.Group{}
 	for _, g := range s.symmetric {
 		k := 0
@@ -95,7 +106,13 @@ func (s *settings) validateLimits() error {
 		s.least = s.most
 	}
 	switch {
-	case s.most > MaxExplored:
+	case model.LockStep && (s.depth != nil || s.sends != nil || s.without != 0 || s.symmetric != nil):
+		return errors.New("a search in lock step covers every execution, and takes no depth, sends, symmetry or faults to leave out. Bound its faults or its rounds")
+	case !model.LockStep && s.rounds != nil:
+		return errors.New("only a search in lock step has a bound on rounds. Bound the messages that a process sends")
+	case s.rounds != nil && (*s.rounds < 1 || *s.rounds > sim.MaxRound):
+		return fmt.Errorf("the rounds of a search run from 1 to %d, and are %d", sim.MaxRound, *s.rounds)
+	case s.most > MaxExplored && !model.LockStep:
 		return fmt.Errorf("exhaustive search takes at most %d processes, not %d", MaxExplored, s.most)
 	case s.depth != nil && (*s.depth < 0 || *s.depth > MaxDepth):
 		return fmt.Errorf("the depth of a search runs from 0 to %d faults, and is %d", MaxDepth, *s.depth)

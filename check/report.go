@@ -122,7 +122,12 @@ func (r *Report) summary() string {
 		processes = "1 process"
 	}
 	effort := fmt.Sprintf("%s of %s, seed %d.", text.Count(r.Schedules, "random schedule"), processes, r.Seed)
-	if r.Search != nil {
+	if r.Search != nil && r.Stack.Model.LockStep {
+		effort = "every execution of " + processes + "."
+		if r.Search.Stopped != "" || r.Breach != nil {
+			effort = "some executions of " + processes + "."
+		}
+	} else if r.Search != nil {
 		effort = fmt.Sprintf("an exhaustive search of %s of %s.", text.Count(r.Search.States, "state"), processes)
 	}
 	b.WriteString(text.Paragraph("", fmt.Sprintf("Checked as %s in the model %v: %s", text.Safe(r.Stack.Abstraction), r.Stack.Model, effort)))

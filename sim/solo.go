@@ -13,7 +13,7 @@ import (
 const ManyFaces = 1 << 16
 
 // Feed gives the process of a [Config.Solo] a Receive, a Timeout, a notice from an oracle, or a
-// Crash; or a Round, whose Value is the Receive events that end the one before. Nothing is checked against the model: the rest of the system is the caller's to keep.
+// Crash; or a Round, whose Value is the []Message that end the one before. Nothing is checked against the model: the rest of the system is the caller's to keep.
 func (w *World) Feed(e trace.Event) error {
 	switch {
 	case w.err != nil:
@@ -22,9 +22,9 @@ func (w *World) Feed(e trace.Event) error {
 		w.watcher.latest = nil
 		w.receive(w.network.get(number), false)
 	case e.Kind == trace.Round:
-		receipts, _ := e.Value.([]trace.Event)
-		for _, receipt := range receipts {
-			_ = w.Feed(receipt) // the world keeps any error
+		receipts, _ := e.Value.([]Message)
+		for _, m := range receipts {
+			_ = w.Feed(trace.Event{Kind: trace.Receive, At: e.At, Peer: m.From, Value: m.Value}) // the world keeps any error
 		}
 		p := &w.processes[e.At]
 		w.hear(p)

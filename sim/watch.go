@@ -37,7 +37,7 @@ func (w *watcher) admit(from upon.ID, m any, c *Config) *watch {
 		return w.watch
 	}
 	w.latest, w.watch = m, nil
-	if !w.inspector.Frozen(m) {
+	if !c.Trusting && !w.inspector.Frozen(m) {
 		copied, flaw := value.Copy(m)
 		if flaw != nil {
 			panic(uncarriable("sent a message", flaw))

@@ -31,6 +31,8 @@ type Config struct {
 	// Vigilant looks for a changed message after every step, which finds who changed
 	// it. Otherwise a message is examined when it is received, and by [World.Audit].
 	Vigilant bool
+	// Trusting never looks: a message is passed as it is, for code that is known not to change one.
+	Trusting bool
 	// Budget is the most moves and messages, counted together; by default 100 million.
 	Budget int
 	// StepLimit is that of [upon.HostConfig].

@@ -167,6 +167,7 @@ func (n Names) sayHeard(at upon.ID, receipts []Event) string {
 			}
 			return same
 		})
+		slices.Sort(senders)
 		parts = append(parts, n.Show(m)+" from "+text.Clip(text.List(n.List(senders), "and"), valueWidth))
 	}
 	if len(receipts) > 0 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,13 +18,16 @@ import (
 )
 
 type checked struct {
-	Verdict   spec.Verdict `json:"verdict"`
-	Model     string       `json:"model"`
-	Seed      uint64       `json:"seed"`
-	Schedules int          `json:"schedules"`
-	States    *int         `json:"states,omitempty"`
-	Bounds    []boundsJSON `json:"bounds,omitempty"`
-	Stopped   string       `json:"stopped,omitempty"`
+	Verdict    spec.Verdict `json:"verdict"`
+	Model      string       `json:"model"`
+	Seed       uint64       `json:"seed"`
+	Schedules  int          `json:"schedules"`
+	States     *int         `json:"states,omitempty"`
+	Executions *uint64      `json:"executions,omitempty"`
+	Violations *uint64      `json:"violations,omitempty"`
+	Counts     []countJSON  `json:"counts,omitempty"`
+	Bounds     []boundsJSON `json:"bounds,omitempty"`
+	Stopped    string       `json:"stopped,omitempty"`
 	// Counterexample is the first of those below, or null.
 	Counterexample *string      `json:"counterexample"`
 	Properties     []resultJSON `json:"properties"`
@@ -106,6 +110,12 @@ func summarise(report *check.Report) checked {
 	data := checked{Verdict: report.Verdict, Model: report.Stack.Model.String(), Seed: report.Seed, Schedules: report.Schedules}
 	if search := report.Search; search != nil {
 		data.States, data.Bounds, data.Stopped = &search.States, describeBounds(search.Covered), search.Stopped
+		for _, count := range search.Counts {
+			data.Counts = append(data.Counts, countJSON(count))
+		}
+		if executions, violations := search.Total(); search.Counts != nil {
+			data.Executions, data.Violations = &executions, &violations
+		}
 	}
 	for _, result := range report.Results {
 		r := resultJSON{propertyJSON: describe(result.Property), Verdict: result.Verdict}
@@ -123,10 +133,16 @@ func summarise(report *check.Report) checked {
 // mismatch turns the breach that comes of asking for the wrong model, or the wrong
 // stack, into bad usage: no algorithm is at fault.
 func mismatch(b *upon.Breach) error {
-	if b != nil && b.Kind == upon.NoOracle {
+	switch {
+	case b != nil && b.Kind == upon.NoOracle && strings.Contains(b.What, "LockStep"):
+		return fmt.Errorf(`the algorithm %s. Put it "over timed-rounds" or "over crash-synchronizer"`, b.What)
+	case b != nil && b.Kind == upon.NoOracle:
 		return fmt.Errorf("the algorithm %s. Use a model that has it, such as fail-stop", b.What)
+	case b != nil && b.Kind == upon.Refused:
+		return fmt.Errorf("the algorithm %s. Give the number of processes and of liars, with -n and -f", b.What)
+	default:
+		return nil
 	}
-	return nil
 }
 
 // save writes a scenario if a file is named. It never replaces one, which may be a

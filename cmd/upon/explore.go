@@ -21,6 +21,7 @@ import (
 // reach is the flags that say how far to search.
 type reach struct {
 	depth, sends, effort, states int
+	executions                   uint64
 	memory                       uint32
 	timeout                      time.Duration
 	without, roles, symmetric    []string
@@ -36,9 +37,11 @@ func (a *app) exploreCommand() *cobra.Command {
 		Short: "Check an algorithm under every schedule, within bounds",
 		Long: `Explore searches every run of a small system: first those with no fault, then those
 with one, and so on. Its verdict says how far that went. At a limit, or on Ctrl-C, the
-verdict is inconclusive.`,
+verdict is inconclusive. For an algorithm in lock step it counts every execution, and
+those that violate a property.`,
 		Example: `  upon explore lazy-rb -n 3 -f 2
   upon explore lazy-rb --property uniform-agreement
+  upon explore rotating-coordinator -n 4 -f 2 --rounds 2
   upon explore paxos --roles proposer=2,acceptor=3 --depth 2 --without restarts,duplicates
   upon explore paxos --roles proposer=4,acceptor=3 --symmetric acceptor --depth 0`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -49,6 +52,9 @@ verdict is inconclusive.`,
 			limits, err := r.options(cmd)
 			if err != nil {
 				return err
+			}
+			if cmd.Flags().Changed("rounds") && stack.Model.LockStep {
+				limits = append(limits, check.Rounds(s.rounds))
 			}
 			cast, err := r.cast(cmd, stack)
 			if err != nil {
@@ -65,7 +71,7 @@ verdict is inconclusive.`,
 			return a.verify(cmd, check.Explore, stack, slices.Concat(options, limits, cast, []check.Option{check.Context(ctx)}), s.output)
 		},
 	}
-	s.addTo(cmd, check.MaxExplored, fmt.Sprintf("1 to %d", check.DefaultExplored))
+	s.addTo(cmd, check.MaxExplored, fmt.Sprintf("1 to %d, or as many as two crashes or a liar take", check.DefaultExplored))
 	f := cmd.Flags()
 	f.IntVar(&r.depth, "depth", 0, "most faults in a run (default: every crash, and more as --effort allows)")
 	f.IntVar(&r.effort, "effort", check.DefaultEffort, "work up to which to go deeper than is needed")
@@ -73,6 +79,7 @@ verdict is inconclusive.`,
 	f.StringSliceVar(&r.without, "without", nil, "leave out "+text.List(faultKinds, "or"))
 	f.StringSliceVar(&r.roles, "roles", nil, "how many processes have each role, as in proposer=2,acceptor=3")
 	f.StringSliceVar(&r.symmetric, "symmetric", nil, "roles whose processes are interchangeable")
+	f.Uint64Var(&r.executions, "executions", check.DefaultExecutions, "in lock step, refuse more executions than this, unless they take only a moment")
 	f.IntVar(&r.states, "states", check.DefaultStates, "give up at this many states")
 	f.Uint32Var(&r.memory, "memory", check.DefaultMemory>>20, "give up at this many MB")
 	f.DurationVar(&r.timeout, "timeout", 0, "give up after this long, such as 30s")
@@ -82,7 +89,7 @@ verdict is inconclusive.`,
 }
 
 func (r *reach) options(cmd *cobra.Command) ([]check.Option, error) {
-	options := []check.Option{check.Effort(r.effort), check.States(r.states), check.Memory(int64(r.memory) << 20)}
+	options := []check.Option{check.Effort(r.effort), check.States(r.states), check.Executions(r.executions), check.Memory(int64(r.memory) << 20)}
 	for _, name := range r.without {
 		i := slices.Index(faultKinds, text.Fold(strings.TrimSpace(name)))
 		if i < 0 {
@@ -142,4 +149,16 @@ func describeBounds(covered []check.Bounds) (all []boundsJSON) {
 		all = append(all, boundsJSON{b.Processes, append([]string{}, b.Requests...), b.Depth, append([]string{}, b.Faults.Names()...), b.Sends, b.Whole, b.SomeDraws})
 	}
 	return all
+}
+
+type countJSON struct {
+	Processes       int    `json:"processes"`
+	Tolerated       int    `json:"tolerated"`
+	Executions      uint64 `json:"executions"`
+	Violations      uint64 `json:"violations"`
+	OtherExecutions uint64 `json:"other_executions"`
+	OtherViolations uint64 `json:"other_violations"`
+	Horizon         int    `json:"horizon,omitempty"`
+	Endless         bool   `json:"endless,omitempty"`
+	SomeDraws       bool   `json:"some_draws,omitempty"`
 }

@@ -20,6 +20,7 @@ import (
 type subject struct {
 	model, links       string
 	processes, crashes int
+	rounds             int
 	seed               uint64
 	properties, allow  []string
 	layers             bool
@@ -32,6 +33,7 @@ func (s *subject) addTo(cmd *cobra.Command, most int, processes string) {
 	f.Uint64Var(&s.seed, "seed", 0, "seed of the random choices (default $UPON_SEED, or 1)")
 	f.IntVarP(&s.processes, "processes", "n", 0, fmt.Sprintf("number of processes, up to %d (default %s)", most, processes))
 	f.IntVarP(&s.crashes, "crashes", "f", 0, "most processes that may crash or lie (default: as the model allows)")
+	f.IntVar(&s.rounds, "rounds", 0, "decide after this many rounds, or if the algorithm has no such setting, have faults only in them (default: as it needs)")
 	f.StringVar(&s.model, "model", "", "system model (default: the algorithm's own)")
 	f.StringVar(&s.links, "links", "", "kind of links: "+text.List(sim.LinkNames(), "or"))
 	f.StringSliceVar(&s.allow, "allow", nil, "go beyond the model with "+text.List(scenario.Allowances(), "or"))
@@ -52,11 +54,14 @@ const layersHelp = "draw the indications between the modules of a process too"
 
 // resolve gives the stack that the arguments name, and the options that the flags set.
 func (s *subject) resolve(cmd *cobra.Command, args []string) (*scenario.Stack, []check.Option, error) {
-	stack, err := catalog.Stack(strings.Join(args, " "))
+	name, changed := strings.Join(args, " "), cmd.Flags().Changed
+	stack, err := catalog.Stack(name)
+	if err == nil && changed("rounds") {
+		stack, err = s.inRounds(cmd, name, stack)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
-	changed := cmd.Flags().Changed
 	if changed("crashes") && (s.crashes < 0 || changed("processes") && s.crashes >= max(s.processes, 1)) {
 		return nil, nil, fmt.Errorf("--crashes is %d. It runs from 0 to one less than the number of processes", s.crashes)
 	}
@@ -95,6 +100,21 @@ func (s *subject) resolve(cmd *cobra.Command, args []string) (*scenario.Stack, [
 		options = append(options, check.Layers())
 	}
 	return stack, options, nil
+}
+
+// inRounds gives the algorithm on top its setting. One that has none has a fixed number of
+// rounds, and the flag then bounds a search.
+func (s *subject) inRounds(cmd *cobra.Command, name string, stack *scenario.Stack) (*scenario.Stack, error) {
+	words := strings.Fields(name)
+	top, _ := catalog.Find(words[0])
+	switch {
+	case slices.ContainsFunc(top.Settings, func(s catalog.Setting) bool { return s.Name == catalog.RoundsSetting }):
+		return catalog.Stack(strings.Join(slices.Insert(words, 1, fmt.Sprint(catalog.RoundsSetting, "=", s.rounds)), " "))
+	case stack.Model.LockStep && cmd.Name() == "explore":
+		return stack, nil
+	default:
+		return nil, fmt.Errorf("--rounds: %s has no number of rounds to set", words[0])
+	}
 }
 
 // repeat gives the command that does the same again. Its words have all been found

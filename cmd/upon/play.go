@@ -10,6 +10,7 @@ import (
 	"github.com/upon/upon/check"
 	"github.com/upon/upon/check/spec"
 	"github.com/upon/upon/internal/catalog"
+	"github.com/upon/upon/internal/text"
 	"github.com/upon/upon/sim/scenario"
 	"github.com/upon/upon/trace"
 )
@@ -64,10 +65,13 @@ line does, even one that expects a violation. A FILE of - is the standard input.
 		ValidArgsFunction: cobra.FixedCompletions([]string{"upon"}, cobra.ShellCompDirectiveFilterFileExt),
 	}
 	layers, steps := cmd.Flags().Bool("layers", false, layersHelp), addAllSteps(cmd)
+	seeds := cmd.Flags().Int("seeds", 0, "play it under this many seeds, and count how often each expectation is met")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		script, err := read(cmd, args[0])
 		if err != nil {
 			return err
+		} else if cmd.Flags().Changed("seeds") {
+			return a.odds(cmd, script, *seeds)
 		}
 		var options []check.Option
 		if *layers {
@@ -86,6 +90,35 @@ line does, even one that expects a violation. A FILE of - is the standard input.
 		return a.finish(cmd, run.Verdict, describeRun(run), func() string { return run.Text(steps()) })
 	}
 	return cmd
+}
+
+type oddsJSON struct {
+	Verdict      spec.Verdict    `json:"verdict"`
+	Seeds        int             `json:"seeds"`
+	Expectations []frequencyJSON `json:"expectations"`
+}
+
+type frequencyJSON struct {
+	Line int    `json:"line"`
+	Text string `json:"text"`
+	Met  int    `json:"met"`
+}
+
+// odds holds only if every expectation is met under every seed.
+func (a *app) odds(cmd *cobra.Command, script *scenario.Script, seeds int) error {
+	meter := newMeter(cmd.ErrOrStderr())
+	all, err := check.Odds(script, seeds, check.Progress(meter.show))
+	if meter.erase(); err != nil {
+		return err
+	}
+	data, prose := oddsJSON{check.Holds, seeds, []frequencyJSON{}}, fmt.Sprintf("Met, of %s:\n", text.Count(seeds, "seed"))
+	for _, f := range all {
+		if data.Expectations = append(data.Expectations, frequencyJSON(f)); f.Met < seeds {
+			data.Verdict = check.Violated
+		}
+		prose += fmt.Sprintf("%9d %6.2f%%  %s\n", f.Met, 100*float64(f.Met)/float64(seeds), text.Clip(f.Text, text.Columns))
+	}
+	return a.finish(cmd, data.Verdict, data, func() string { return prose })
 }
 
 func read(cmd *cobra.Command, file string) (*scenario.Script, error) {

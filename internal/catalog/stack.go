@@ -135,7 +135,9 @@ func (l *layer) set(name, typed string) (err error) {
 			if other, differs := l.instead[word]; differs {
 				l.algorithm = other
 			}
-			l.words = append(l.words, word)
+			if !slices.Contains(l.words, word) {
+				l.words = append(l.words, word)
+			}
 			return err
 		}
 	}

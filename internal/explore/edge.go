@@ -12,7 +12,7 @@ import (
 // none the loss of a message.
 type edge struct {
 	step    *step
-	message *message // that it receives or loses
+	message *message // that it receives or loses; nil for a lie
 	effect  *effect
 	next    uint32
 	copies  bool // the message stays in flight
@@ -159,6 +159,11 @@ func (l *lister) faults() {
 		}
 		if l.exact() && c.owed(m) && l.allows(Losses) {
 			l.lose(i)
+		}
+	}
+	for liar := range c.down.all() {
+		for i := 0; i < len(l.Lies) && l.allows(Lies); i++ {
+			l.add(l.messageOf(liar, c.local.at, l.Lies[i]).receipt, edge{quiet: true}, 0)
 		}
 	}
 	if model := &l.Stack.Model; model.Recovery && !model.Immune.Has(c.local.at) && l.allows(Restarts) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/upon/upon"
+	"github.com/upon/upon/trace"
 )
 
 // state is a cell for each process, and then a world.
@@ -56,6 +57,9 @@ func (x *expander) givesUp() bool {
 // expand appends to next where the moves lead that cost so many faults.
 func (x *expander) expand(from state, faults int) notes {
 	x.from, x.notes = from, 0
+	if x.Stack.Inputs != nil && x.input(faults) {
+		return x.notes
+	}
 	world, toRest := from[x.N], 0
 	for at, id := range from[:x.N] {
 		if id == crashed {
@@ -89,6 +93,24 @@ func (x *expander) expand(from state, faults int) notes {
 		x.tick()
 	}
 	return x.notes
+}
+
+// input makes the next request, where they all come first. It reports whether there was one.
+func (x *expander) input(faults int) bool {
+	at := slices.IndexFunc(x.from[:x.N], func(id uint32) bool { return id != crashed && len(x.cells.table[id].local.pending) > 0 })
+	if at >= 0 && faults == 1 && x.Stack.Model.Lies && x.Without&Crashes == 0 {
+		x.failures()
+	}
+	if at < 0 || faults > 0 || len(x.cells.table[x.from[at]].levels) == 0 && x.givesUp() {
+		return at >= 0
+	}
+	lv := x.levelOf(x.from[at], 0)
+	for i := range lv.strides {
+		if t := &lv.strides[i]; t.first.step != nil && t.first.step.input.kind == trace.Request {
+			x.special(upon.ID(at), t)
+		}
+	}
+	return true
 }
 
 // successor appends a copy of a state, to be changed.
@@ -199,9 +221,15 @@ func missing(before, after []*message) (lost []*message) {
 	return lost
 }
 
-// failures has each process crash for good, or begin to omit, if the model lets it.
+// failures has each process crash for good, or begin to omit, if the model lets it. A liar turns
+// before anything has happened, since it can say all that it would have said while it was honest.
 func (x *expander) failures() {
 	model, w := &x.Stack.Model, x.worlds.table[x.from[x.N]]
+	if model.Lies && slices.ContainsFunc(x.from[:x.N], func(id uint32) bool {
+		return id != crashed && x.cells.table[id].local.origin.input.kind != trace.Start
+	}) {
+		return
+	}
 	room := x.N-bits.OnesCount16(uint16(w.correct)) < model.Crashes.Of(x.N)
 	for at := range upon.ID(x.N) {
 		if w.down.has(at) || w.correct.has(at) && !room || model.Immune.Has(at) || w.tainted != 0 && w.restsOn(only(at)) {

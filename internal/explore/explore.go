@@ -17,6 +17,8 @@
 // is visited once, at the least depth that reaches it (search.go). Liveness is judged where a run
 // can end (ending.go) or go round for ever (loop.go). Whatever looks wrong is played again in a
 // whole system (replay.go), and only that run counts.
+//
+// A model in lock step has a search of its own, on the same local steps (census.go).
 package explore
 
 import (
@@ -77,6 +79,7 @@ const (
 	Restarts
 	Duplicates
 	Losses // between correct processes; for safety, a message that is late is as good as lost
+	Lies   // each message that a liar makes up; to turn liar counts as a crash
 )
 
 // Bounds say which runs to search.
@@ -108,8 +111,10 @@ type Search struct {
 	Config
 	locals
 	frontier
-	cells    cells
-	worlds   worlds
+	cells  cells
+	worlds worlds
+	// Lies are the messages that a liar may send, once Usual has learnt them.
+	Lies     []any
 	renaming [][]upon.ID // each of those that are allowed, the identity first
 
 	names              trace.Names

@@ -9,11 +9,12 @@ import (
 	"github.com/upon/upon"
 	"github.com/upon/upon/check/spec"
 	"github.com/upon/upon/internal/fingerprint"
+	"github.com/upon/upon/internal/value"
 	"github.com/upon/upon/sim"
 	"github.com/upon/upon/trace"
 )
 
-// input is what a process can be given. A Request is its next one, and a Recover crashes it first.
+// input is what a process can be given. A Request without a call is its next one, and a Recover crashes it first.
 type input struct {
 	kind     trace.Kind
 	silenced bool // a silent crash follows, and a recovery
@@ -21,6 +22,8 @@ type input struct {
 	peer     upon.ID
 	message  *message
 	wait     time.Duration // of an Idle
+	call     *spec.Call
+	heard    *heard // in the round before a Round
 }
 
 func (in *input) restarts() bool { return in.silenced || in.kind == trace.Recover }
@@ -61,6 +64,8 @@ type view struct {
 	classes             sim.Class
 	detected, suspected mask
 	leader              int8 // negative for none
+	running, halted     bool // in lock step
+	round               int32
 }
 
 // step is one result of one input.
@@ -98,6 +103,14 @@ type effectKind struct {
 
 func (e *effect) quiet() bool { return e.sends == nil && e.story == nil && !e.special }
 
+// call gives the request that a step makes.
+func (st *step) call() spec.Call {
+	if st.input.call != nil {
+		return *st.input.call
+	}
+	return st.from.pending[0]
+}
+
 func (st *step) idle() bool { return st.to == st.from && st.other == nil && st.effect.quiet() }
 
 // locals is the tables of all processes. They outlast a new start of the search, unless stale.
@@ -129,6 +142,10 @@ type tables struct {
 	audits    int
 	recovered [][]spec.Call // what each application asks for after a recovery
 	bytes     int
+	lastRead  struct {
+		value any
+		fingerprint.Reading
+	}
 	stories
 }
 
@@ -162,12 +179,15 @@ func (s *Search) inputOf(in input) uint32 {
 	return number
 }
 
-func (s *Search) messageOf(from, to upon.ID, value any) *message {
-	seen := s.printer.Value(value) // the trace has it as a receiver gets it
+func (s *Search) messageOf(from, to upon.ID, body any) *message {
+	if s.lastRead.value == nil || !value.Identical(body, s.lastRead.value) { // a loop of sends is read once
+		s.lastRead.value, s.lastRead.Reading = body, s.printer.Value(body) // the trace has it as a receiver gets it
+	}
+	seen := s.lastRead
 	key := messageKey{from, to, seen.Sum, s.Stack.Model.MaxDelay}
 	m := s.messages[key]
 	if m == nil {
-		m = &message{number: uint32(len(s.messages)), from: from, to: to, value: value, sum: key.sum, left: key.left}
+		m = &message{number: uint32(len(s.messages)), from: from, to: to, value: body, sum: key.sum, left: key.left}
 		m.fresh, m.receipt = m, s.inputOf(input{kind: trace.Receive, peer: from, message: m})
 		s.messages[key] = m
 		s.bytes += 400 + 2*seen.Size
@@ -282,7 +302,7 @@ func (s *Search) compute(st *step) outcome {
 		return o
 	}
 	pending := st.from.pending
-	if st.input.kind == trace.Request {
+	if st.input.kind == trace.Request && st.input.call == nil {
 		pending = pending[1:]
 	}
 	if st.input.restarts() && s.Stack.Recovered != nil {

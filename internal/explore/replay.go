@@ -7,6 +7,8 @@ import (
 
 	"github.com/upon/upon"
 	"github.com/upon/upon/check/spec"
+	"github.com/upon/upon/internal/forge"
+	"github.com/upon/upon/internal/value"
 	"github.com/upon/upon/sim"
 	"github.com/upon/upon/sim/scenario"
 	"github.com/upon/upon/trace"
@@ -47,17 +49,23 @@ func (s *Search) doubt(r route, sure bool) {
 	case r.cut && errors.Is(err, sim.ErrBudget):
 		s.endless = true
 	case sure || err != nil:
-		if s.verifyGuesses(); s.err == nil && !s.distrusted && s.foreign {
-			s.distrust("a place that no module leads to, such as a global variable")
-		} else if s.err == nil {
-			s.blame(nil)
-		}
+		s.verifyGuesses()
+		s.suspect()
+	}
+}
+
+// suspect is for a whole run that has gone otherwise than the tables say.
+func (s *Search) suspect() {
+	if s.err == nil && !s.distrusted && s.foreign {
+		s.distrust("a place that no module leads to, such as a global variable")
+	} else if s.err == nil {
+		s.blame(nil)
 	}
 }
 
 func (s *Search) simulation() sim.Config {
 	budget, step := scenario.Limits(s.N, len(s.Calls))
-	return sim.Config{N: s.N, Names: s.names, Budget: budget, StepLimit: step}
+	return sim.Config{Model: s.Stack.Model, N: s.N, Names: s.names, Budget: budget, StepLimit: step}
 }
 
 func (s *Search) cue(stage *scenario.Stage) {
@@ -72,6 +80,9 @@ func (s *Search) cue(stage *scenario.Stage) {
 // turn. Timers fire only in a synchronous model, for a few rounds.
 func (s *Search) Usual() (most int, err error) {
 	const rounds, mostHops = 4, 64
+	if s.Stack.Model.Lies {
+		s.learnLies()
+	}
 	_, err = s.Run(func(stage *scenario.Stage, start func(sim.Config)) error {
 		start(s.simulation())
 		for _, call := range s.Calls {
@@ -100,6 +111,44 @@ func (s *Search) Usual() (most int, err error) {
 		return nil
 	}, false)
 	return most, err
+}
+
+// learnLies lists what a liar may say: each message of a run without faults, with any words and bools in it.
+func (s *Search) learnLies() {
+	const mostOfOne = 64
+	for _, p := range s.rehearse(s.Calls).phrases {
+		variations, ok := forge.Variations([]any{p.Value}, s.Stack.Words(s.Calls), mostOfOne)
+		if !ok {
+			variations = []any{p.Value}
+		}
+		for _, lie := range variations {
+			if !slices.ContainsFunc(s.Lies, func(other any) bool { return value.Equal(lie, other) }) {
+				s.Lies = append(s.Lies, lie)
+			}
+		}
+	}
+}
+
+// rehearsal is what a run without faults has shown.
+type rehearsal struct {
+	phrases []sim.Phrase
+	rounds  int
+	cut bool // it was too long
+}
+
+func (s *Search) rehearse(calls []spec.Call) (r rehearsal) {
+	const longest = 300_000
+	_, _ = s.Run(func(stage *scenario.Stage, start func(sim.Config)) error {
+		config := s.simulation()
+		config.Trusting = !config.Model.Lies // only liars look into the messages
+		config.Budget = min(config.Budget, longest)
+		start(config)
+		r.phrases = stage.Rehearse(calls)
+		r.cut = errors.Is(stage.Err(), sim.ErrBudget)
+		r.rounds, _ = stage.Round()
+		return nil
+	}, false) // the job gives no error
+	return r
 }
 
 // replay makes a route's moves in a whole system, by the simulator's own rules and with no table.
@@ -193,6 +242,8 @@ func (p *player) move(m move, forGood func(*stride, upon.ID) bool) {
 		p.try(func() error { return stage.Idle(m.at, m.wait) })
 	case m.fault != nil && m.fault.fault == trace.Omit:
 		p.try(func() error { return stage.Omit(m.at) })
+	case m.fault != nil && p.Stack.Model.Lies:
+		p.try(func() error { return stage.Turn(m.at) })
 	case m.fault != nil:
 		p.try(func() error { return stage.Crash(m.at) })
 	}
@@ -221,6 +272,9 @@ func (p *player) move(m move, forGood func(*stride, upon.ID) bool) {
 func (p *player) step(e *edge, forGood bool) error {
 	switch stage, at, in := p.stage, e.step.from.at, e.step.input; in.kind {
 	case trace.Receive:
+		if e.message == nil {
+			return stage.Forge(in.peer, upon.GroupOf(at), in.message.value)
+		}
 		return p.receive(e.message, e.copies)
 	case trace.Request:
 		return stage.Make(e.step.from.pending[0])

@@ -101,13 +101,24 @@ func (s *Search) cause(st *step) trace.Event {
 	case trace.Receive:
 		e.Value = st.input.message.value
 	case trace.Request:
-		call := st.from.pending[0]
+		call := st.call()
 		e.Name, e.Peer, e.Value = s.Stack.Form(call.Verb), call.Peer, trace.Args(call.Args)
+	case trace.Round:
+		receipts := make([]sim.Message, 0, s.N)
+		for h := st.input.heard; h != nil; h = h.before {
+			receipts = append(receipts, sim.Message{From: h.last.from, Value: h.last.value})
+		}
+		slices.Reverse(receipts)
+		e.Message, e.Value = int(st.from.view.round), receipts
+		s.spend(len(receipts))
 	case trace.Timeout:
 		e.Name, e.Value = "a module", st.from.alarm
 	}
 	return e
 }
+
+// watchedSteps is how many steps in lock step show that the library's own code changes no message.
+const watchedSteps = 2000
 
 // run makes the steps of one process on a fresh stage. It shows the events of each to see,
 // which reports whether to go on.
@@ -117,6 +128,7 @@ func (s *Search) run(history []*step, see func(stage *scenario.Stage, i int, eve
 	stage, _ := s.Run(func(stage *scenario.Stage, start func(sim.Config)) error {
 		config := s.simulation()
 		config.Solo, config.Forced = &at, make([][]int, at+1)
+		config.Trusting = config.Model.LockStep && !s.foreign && !s.Wary && len(s.steps) > watchedSteps
 		if last := history[len(history)-1]; last.input != nil { // each step has identifiers of its own
 			config.Seed = uint64(last.from.number)<<32 | uint64(s.inputs[*last.input])
 		}
@@ -149,7 +161,7 @@ func (s *Search) feed(stage *scenario.Stage, st *step) {
 	crash := trace.Event{Kind: trace.Crash, At: at}
 	switch in.kind {
 	case trace.Request:
-		_ = stage.Make(st.from.pending[0])
+		_ = stage.Make(st.call())
 	case trace.Idle:
 		_ = stage.Idle(at, in.wait)
 	case trace.Recover:
@@ -202,8 +214,11 @@ func (s *Search) play(history []*step) (o outcome) {
 		s.heed(fingerprint.Durations)
 	}
 	o.clocked = s.timing == fingerprint.Clock || first <= oldest && oldest < newest // a timer has started beside an older one
-	o.Reading = s.printer.Process(inside, s.timing)
-	o.view = view{told.Classes, maskOf(told.Detected), maskOf(told.Suspected), int8(told.Leader)}
+	if !told.Halted || s.foreign { // one that has halted has no future, but other code may have made a map on the way
+		o.Reading = s.printer.Process(inside, s.timing)
+	}
+	round, _ := stage.Round()
+	o.view = view{told.Classes, maskOf(told.Detected), maskOf(told.Suspected), int8(told.Leader), told.Running, told.Halted, int32(round)}
 	if alarm, running := stage.Alarm(last.from.at); running {
 		o.alarm = alarm
 	} else {
@@ -252,7 +267,7 @@ func visible(k trace.Kind) bool {
 
 // bare is an event without its place in a run.
 func bare(e trace.Event) trace.Event {
-	return trace.Event{Kind: e.Kind, At: e.At, Peer: e.Peer, Name: e.Name, Value: e.Value}
+	return trace.Event{Kind: e.Kind, Message: e.Message, At: e.At, Peer: e.Peer, Name: e.Name, Value: e.Value}
 }
 
 // read gives what the events of a step say.

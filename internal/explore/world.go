@@ -66,10 +66,14 @@ func (s *Search) storyOf(events []trace.Event, fault trace.Kind) *story {
 	return s.told[string(key)]
 }
 
-// faultsOf gives the stories in which a process crashes, and in which it begins to omit.
+// faultsOf gives the stories in which a process crashes or turns liar, and in which it begins to omit.
 func (s *Search) faultsOf(at upon.ID) (both [2]*story) {
 	for i, kind := range []trace.Kind{trace.Crash, trace.Omit} {
-		both[i] = s.storyOf([]trace.Event{{Kind: kind, At: at}}, kind)
+		e := trace.Event{Kind: kind, At: at}
+		if kind == trace.Crash && s.Stack.Model.Lies { // and a liar may be as silent as the dead
+			e.Name = trace.Lying
+		}
+		both[i] = s.storyOf([]trace.Event{e}, kind)
 	}
 	return both
 }
@@ -214,6 +218,6 @@ func (s *Search) historyAt(m *monitor) *spec.History {
 		}
 	}
 	slices.Reverse(all.events)
-	all.history.Read(trace.Trace{Names: s.names, Events: all.events})
+	all.history.Read(trace.Trace{Names: s.names, Events: all.events, Tolerated: s.Stack.Model.Crashes.Of(s.N)})
 	return &all.history
 }

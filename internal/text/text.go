@@ -5,6 +5,7 @@ package text
 import (
 	"cmp"
 	"fmt"
+	"math/big"
 	"strconv"
 	"strings"
 	"unicode"
@@ -118,6 +119,15 @@ func Count(n int, noun string) string {
 		noun += "s"
 	}
 	return strconv.Itoa(n) + " " + noun
+}
+
+// Huge writes a whole number in full if a line has room for it, and else as "1.2e+80".
+func Huge(n *big.Int) string {
+	const mostBits = 128
+	if n.BitLen() <= mostBits {
+		return n.String()
+	}
+	return new(big.Float).SetInt(n).Text('e', 1)
 }
 
 // Times gives "once", "twice" or "3 times".

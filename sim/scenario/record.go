@@ -21,7 +21,7 @@ func Record(stack *Stack, t trace.Trace, seed uint64, spelledOut bool) *Script {
 		case e.Kind.IsEffect():
 			r.effect(e)
 		case e.Kind == trace.Round:
-			r.round, r.midRound = e.Message, true
+			r.beginRound(e.Message)
 		case e.Kind == trace.Speak, e.Kind == trace.Hear:
 			r.cause(e, false)
 		case e.Kind == trace.Forge:
@@ -69,6 +69,7 @@ type recorder struct {
 
 	round    int // in lock step
 	midRound bool
+	due      int // the last message that the round brings
 	clock    time.Duration
 	settling bool
 	waiting  bool     // some step has come of time passing
@@ -92,6 +93,14 @@ func (r *recorder) idle(e trace.Event) {
 	r.add(e, Line{Op: Idle, At: e.At, Time: d})
 }
 
+// beginRound forgets what the last round had for processes that had halted.
+func (r *recorder) beginRound(round int) {
+	for l, all := range r.flight {
+		r.flight[l] = slices.DeleteFunc(all, func(c *candidate) bool { return round > 1 && c.number <= r.due })
+	}
+	r.round, r.midRound = round, true
+}
+
 func (r *recorder) add(e trace.Event, l Line) {
 	if r.wait(e.Time); l.Op.InRound() && r.midRound {
 		l.Round = r.round
@@ -106,7 +115,9 @@ func (r *recorder) effect(e trace.Event) {
 	switch e.Kind {
 	case trace.Send:
 		l := link{e.At, e.Peer}
-		r.flight[l] = append(r.flight[l], &candidate{number: e.Message, value: e.Value})
+		if r.flight[l] = append(r.flight[l], &candidate{number: e.Message, value: e.Value}); r.midRound || r.round == 0 {
+			r.due = e.Message
+		}
 	case trace.Indicate:
 		r.cue = spec.Cue{Verb: spec.Form(e.Name).Verb()}
 		if valueSlots(spec.Form(e.Name)) > 0 {
