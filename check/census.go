@@ -53,7 +53,9 @@ func (x *expedition) count(report *Report) error {
 	if x.sized {
 		slices.Reverse(all.Counts)
 	}
-	faulty := func(c Count) bool { return c.Tolerated > 0 || c.Processes > 1 && x.stack.Model.Links == sim.FairLossLinks }
+	faulty := func(c Count) bool {
+		return c.Tolerated > 0 || c.Processes > 1 && x.stack.Model.Links == sim.FairLossLinks
+	}
 	switch large, isLarge := errors.AsType[*explore.TooLarge](err); {
 	case isLarge && x.sized && len(report.Counterexamples()) == 0:
 		return fmt.Errorf("%w. Take fewer processes, faults or rounds; or check at random", large)

@@ -30,7 +30,7 @@ type settings struct {
 	seed        *uint64
 	schedules   int
 	least, most int
-	sized bool // by the user
+	sized       bool // by the user
 	names       []string
 	failFast    bool
 	budget      int
@@ -47,7 +47,9 @@ func Seed(seed uint64) Option { return func(s *settings) { s.seed = &seed } }
 func Schedules(n int) Option { return func(s *settings) { s.schedules = n } }
 
 // Processes sets the sizes of the systems that are tried, up to 100.
-func Processes(least, most int) Option { return func(s *settings) { s.least, s.most, s.sized = least, most, true } }
+func Processes(least, most int) Option {
+	return func(s *settings) { s.least, s.most, s.sized = least, most, true }
+}
 
 // Properties judges only these, each given by code or name. They may be properties
 // that the specification knows of without promising them.

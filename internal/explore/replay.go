@@ -133,7 +133,7 @@ func (s *Search) learnLies() {
 type rehearsal struct {
 	phrases []sim.Phrase
 	rounds  int
-	cut bool // it was too long
+	cut     bool // it was too long
 }
 
 func (s *Search) rehearse(calls []spec.Call) (r rehearsal) {

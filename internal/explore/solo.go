@@ -214,7 +214,7 @@ func (s *Search) play(history []*step) (o outcome) {
 		s.heed(fingerprint.Durations)
 	}
 	o.clocked = s.timing == fingerprint.Clock || first <= oldest && oldest < newest // a timer has started beside an older one
-	if !told.Halted || s.foreign { // one that has halted has no future, but other code may have made a map on the way
+	if !told.Halted || s.foreign {                                                  // one that has halted has no future, but other code may have made a map on the way
 		o.Reading = s.printer.Process(inside, s.timing)
 	}
 	round, _ := stage.Round()
