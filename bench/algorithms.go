@@ -7,6 +7,7 @@ import (
 
 	"github.com/upon/upon/internal/catalog"
 	longrun "github.com/upon/upon/internal/load"
+	"github.com/upon/upon/round/roundtest"
 )
 
 // algorithmMatches times every algorithm at three sizes. Each is its own peer: a run of
@@ -23,8 +24,8 @@ func algorithmMatches() (matches []match) {
 	for _, e := range catalog.All() {
 		for _, n := range []int{3, 30, 100} {
 			name := e.Name
-			if strings.Contains(e.Implements, "consensus") {
-				continue // see consensusMatches
+			if strings.Contains(e.Implements, "consensus") || e.Model.LockStep || e.Implements == roundtest.Rounds.Name {
+				continue // see consensusMatches and roundMatches
 			}
 			stack, drive := name, (*longrun.Run).Until
 			switch name {

@@ -63,11 +63,16 @@ func TestEveryAlgorithmHoldsUnderExhaustiveSearch(t *testing.T) {
 	for _, name := range catalog.Names() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			report := explored(t, stackNamed(t, name), check.Effort(*effort))
+			stack := stackNamed(t, name)
+			report := explored(t, stack, check.Effort(*effort))
 			require.Equal(t, check.Holds, report.Verdict, "%v", report)
 			assert.Empty(t, report.Search.Hidden)
-			assert.Equal(t, 3, report.Most)
-			assert.Contains(t, report.String(), "Bounds, at 3 processes: ")
+			assert.GreaterOrEqual(t, report.Most, 3)
+			if executions, _ := report.Search.Total(); stack.Model.LockStep {
+				assert.Greater(t, executions, uint64(100))
+			} else {
+				assert.Contains(t, report.String(), fmt.Sprintf("Bounds, at %d processes: ", report.Most))
+			}
 		})
 	}
 }

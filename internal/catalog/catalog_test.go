@@ -68,6 +68,14 @@ func TestWholeStacksNeedNoOracle(t *testing.T) {
 		"ben-or over acked-link":                                              sim.FairLossLinks,
 		"paxos over omega over adaptive-fd":                                   sim.FairLossLinks,
 		"consensus-to over paxos over acked-link over omega over adaptive-fd": sim.FairLossLinks,
+		"floodset over synchronizer over acked-link":                          sim.FairLossLinks,
+		"early-stopping over crash-synchronizer over heartbeat-fd":            sim.PerfectLinks,
+		"three-phase-commit over crash-synchronizer over heartbeat-fd":        sim.PerfectLinks,
+		"three-phase-commit over timed-rounds":                                sim.PerfectLinks,
+		"delta-floodset rule=default over timed-rounds length=15ms":           sim.PerfectLinks,
+		"phase-king over timed-rounds":                                        sim.PerfectLinks,
+		"eig over synchronizer":                                               sim.PerfectLinks,
+		"fifo over bracha":                                                    sim.PerfectLinks,
 		"sequencer over majority-urb over acked-link":                         sim.FairLossLinks,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -121,12 +129,28 @@ func TestTheCheckerFindsEachLesson(t *testing.T) {
 		"adaptive-fd step=0":                "eventual-strong-accuracy",
 		"hierarchical":                      "uniform-agreement",
 		"consensus-to over hierarchical":    "uniform-total-order",
-		"strong-consensus over eventually-strong-oracle": "agreement",
-		"chandra-toueg; allow half-quorums":              "agreement",
-		"chandra-toueg; model fail-stop":                 "termination",
-		"paxos; allow half-quorums":                      "agreement",
-		"paxos; allow amnesia":                           "uniform-agreement",
-		"gossip":                                         "agreement",
+		"strong-consensus over eventually-strong-oracle":              "agreement",
+		"chandra-toueg; allow half-quorums":                           "agreement",
+		"chandra-toueg; model fail-stop":                              "termination",
+		"paxos; allow half-quorums":                                   "agreement",
+		"paxos; allow amnesia":                                        "uniform-agreement",
+		"two-phase-commit":                                            "strong-termination",
+		"phase-king; allow 1 liar":                                    "validity",
+		"eig; allow 1 liar":                                           "agreement",
+		"eig rounds=1":                                                "agreement",
+		"floodset":                                                    "correct-validity",
+		"floodset rule=default":                                       "input-validity",
+		"floodset; allow 1 liar":                                      "agreement",
+		"floodset; allow omissions":                                   "agreement",
+		"floodset over synchronizer; allow 1 crash":                   "termination",
+		"rotating-coordinator":                                        "early-decision",
+		"rotating-coordinator over timed-rounds length=9ms":           "agreement",
+		"rotating-coordinator over timed-rounds; timing asynchronous": "agreement",
+		"random-attack":                                               "agreement",
+		"three-phase-commit; links fair-loss":                         "agreement",
+		"bracha; allow 1 liar":                                        "agreement",
+		"eager-rb; model fail-arbitrary":                              "no-creation",
+		"gossip":                                                      "agreement",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -157,12 +181,16 @@ func TestAmnesiaShowsAnAcceptorThatForgets(t *testing.T) {
 
 func TestABadStackGetsAMend(t *testing.T) {
 	for name, want := range map[string]string{
-		"eager-rb over heartbeat-fd": "eager-rb cannot run over heartbeat-fd: it uses best-effort broadcast",
-		"causal over":                `joined by "over"`,
-		"gossip fanuot=2":            "Did you mean fanout?",
-		"gossip fanout=0":            "from 1 to 1000, as in fanout=3",
-		"acked-link timeout=5":       "as in timeout=30ms",
-		"beb period=1s":              "There are none",
+		"eager-rb over heartbeat-fd":         "eager-rb cannot run over heartbeat-fd: it uses best-effort broadcast",
+		"causal over":                        `joined by "over"`,
+		"gossip fanuot=2":                    "Did you mean fanout?",
+		"gossip fanout=0":                    "from 1 to 1000, as in fanout=3",
+		"acked-link timeout=5":               "as in timeout=30ms",
+		"floodset rule=max":                  "The choices are minimum, default and commonest",
+		"floodset rounds=0":                  "from 1 to 1000",
+		"floodset rule=default rule=minimum": "rule is set twice",
+		"consensus-to over floodset":         "cannot run in a series",
+		"beb period=1s":                      "There are none",
 	} {
 		_, err := catalog.Stack(name)
 		assert.ErrorContains(t, err, want)

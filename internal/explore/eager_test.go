@@ -55,10 +55,10 @@ func TestPuttingOffTheStepsOfAlgorithmsLosesNothing(t *testing.T) {
 	for _, name := range catalog.Names() {
 		stack, err := catalog.Stack(name)
 		require.NoError(t, err)
-		p, some := problem{stack: stack, n: 3}, false
-		if stack.Small != nil {
-			p.calls = stack.Small(3)[0]
+		if stack.Model.LockStep {
+			continue
 		}
+		p, some := smallest(stack, 3), false
 		for _, p.Bounds = range []explore.Bounds{{Depth: 1, Sends: 4}, {Depth: 2, Sends: 6}, {Depth: 2, Sends: 12}} {
 			small, is := compareEagerly(t, p)
 			if some = some || is; !small {

@@ -44,6 +44,7 @@ func search(t require.TestingT, p problem, ordered bool, change func(*explore.Co
 		change(&config)
 	}
 	s := explore.New(config)
+	s.Lies = p.lies()
 	reach, err := s.Cover(p.Bounds, false)
 	require.NoError(t, err)
 	return found(s, ordered), reach, s.States()
@@ -97,6 +98,9 @@ func sameVerdicts(t require.TestingT, p problem, want findings, reach explore.Re
 
 func TestEveryAlgorithmGoesAsUnderTheNaiveExplorer(t *testing.T) {
 	for _, entry := range catalog.All() {
+		if entry.Model.LockStep {
+			continue // see TestACensusCountsAsBruteForceDoes
+		}
 		t.Run(entry.Name, func(t *testing.T) {
 			t.Parallel()
 			stack, err := catalog.Stack(strings.Replace(entry.Name, "heartbeat-fd", "heartbeat-fd period=1s", 1)) // fewer beats to a window
@@ -110,12 +114,19 @@ func TestEveryAlgorithmGoesAsUnderTheNaiveExplorer(t *testing.T) {
 	}
 }
 
-// compareWidening goes on for as long as the naive explorer can, and reports whether it got to an indication.
-func compareWidening(t *testing.T, stack *scenario.Stack, n, mostRuns int, hasty bool) (indicated bool) {
+func smallest(stack *scenario.Stack, n int) problem {
 	p := problem{stack: stack, n: n}
 	if stack.Small != nil {
 		p.calls = stack.Small(n)[0]
+	} else if stack.Inputs != nil {
+		p.calls = stack.Inputs(n)[0]
 	}
+	return p
+}
+
+// compareWidening goes on for as long as the naive explorer can, and reports whether it got to an indication.
+func compareWidening(t *testing.T, stack *scenario.Stack, n, mostRuns int, hasty bool) (indicated bool) {
+	p := smallest(stack, n)
 	for finished := true; p.Depth <= 4 && (finished || p.Sends > 1); p.Depth++ {
 		for p.Sends = 1; p.Sends < 20; p.Sends += max(1, p.Sends/4) {
 			var want findings
@@ -138,6 +149,7 @@ func compareWidening(t *testing.T, stack *scenario.Stack, n, mostRuns int, hasty
 func TestWrongModelsGoAsUnderTheNaiveExplorer(t *testing.T) {
 	for _, lines := range []string{
 		"beb; links fair-loss", "eager-rb; allow omissions", "lazy-rb; links fifo; allow omissions", "majority-urb; allow 1 crash",
+		"beb; allow 1 liar", "eager-rb; allow 1 liar", "bracha; allow 1 liar", "synchronizer; allow 1 liar", "timed-rounds; timing asynchronous",
 		"beb; model fail-recovery; links perfect", "beb; model fail-recovery; links fifo; allow amnesia",
 		"fifo-link; timing synchronous", "hierarchical; allow omissions", "heartbeat-fd; timing asynchronous",
 	} {

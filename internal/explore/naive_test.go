@@ -21,6 +21,16 @@ type problem struct {
 	explore.Bounds
 }
 
+// lies are those of the real search.
+func (p problem) lies() []any {
+	if !p.stack.Model.Lies {
+		return nil
+	}
+	s := explore.New(searchConfig(p, false))
+	_, _ = s.Usual()
+	return s.Lies
+}
+
 // findings are what an explorer has seen.
 type findings struct {
 	histories map[string]bool // of all runs
@@ -49,6 +59,7 @@ type naive struct {
 	problem
 	findings
 	ordered bool
+	menu    []any
 	stage   scenario.Stage
 	left    int // runs; negative once there have been too many
 }
@@ -73,7 +84,7 @@ const undecided = 8 // draws of each process that are forced to zero, so that th
 
 // exploreNaively reports whether it could try all the runs.
 func exploreNaively(p problem, ordered bool, mostRuns int) (findings, bool) {
-	x := &naive{problem: p, findings: newFindings(), ordered: ordered, left: mostRuns}
+	x := &naive{problem: p, findings: newFindings(), ordered: ordered, menu: p.lies(), left: mostRuns}
 	start := position{draws: make([][]int, p.n), pending: make([][]spec.Call, p.n)}
 	for _, call := range p.calls {
 		if call.When == nil {
@@ -172,6 +183,18 @@ func (x *naive) options(at position) (all []option) {
 			all = append(all, option{cost, both(func(s *scenario.Stage) error { return s.Idle(p, alarm) }, do), p, kind, true})
 		}
 	}
+	for p := range upon.ID(x.n) {
+		begun := slices.ContainsFunc(at.path, func(o option) bool { return o.choice })
+		if model.Lies && !begun {
+			all = append(all, option{cost: 1, do: func(s *scenario.Stage) error { return s.Turn(p) }})
+		}
+	}
+	for p, calls := range at.pending {
+		if x.stack.Inputs != nil && len(calls) > 0 && !stage.Down(upon.ID(p)) {
+			step(upon.ID(p), 0, trace.Request, func(s *scenario.Stage) error { return s.Make(calls[0]) })
+			return all
+		}
+	}
 	for m := range stage.InFlight() {
 		if stage.Down(m.To) {
 			continue
@@ -205,7 +228,14 @@ func (x *naive) options(at position) (all []option) {
 			step(p, count(!timed), trace.Timeout, func(s *scenario.Stage) error { return s.Timeout(p) })
 		}
 		x.notices(p, first, step)
-		all = append(all, x.failures(p, at)...)
+		if !model.Lies {
+			all = append(all, x.failures(p, at)...)
+		}
+		for liar := range upon.ID(x.n) {
+			for i := 0; i < len(x.menu) && stage.Down(liar); i++ {
+				step(p, 1, 0, func(s *scenario.Stage) error { return s.Forge(liar, upon.GroupOf(p), x.menu[i]) })
+			}
+		}
 	}
 	return all
 }

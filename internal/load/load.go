@@ -11,6 +11,7 @@ import (
 	"github.com/upon/upon"
 	"github.com/upon/upon/broadcast"
 	"github.com/upon/upon/consensus"
+	"github.com/upon/upon/consensus/commit"
 	"github.com/upon/upon/internal/catalog"
 	"github.com/upon/upon/sim"
 )
@@ -25,10 +26,15 @@ type Run struct {
 }
 
 // Start builds a stack, by its name, among n processes.
-func Start(name string, n int) (r *Run, err error) {
+func Start(name string, n int) (*Run, error) { return StartTolerating(name, n, -1) }
+
+// StartTolerating is Start for a stack that is to bear f faults, or if f is negative all that its model allows.
+func StartTolerating(name string, n, f int) (r *Run, err error) {
 	plan, err := catalog.NewPlan(name)
 	if err != nil {
 		return nil, err
+	} else if f >= 0 {
+		plan.Model.Crashes = sim.Bound(f)
 	}
 	r = &Run{n: n}
 	r.System, err = sim.New(sim.Config{Model: plan.Model, N: n}, func(p *upon.Process, net upon.Network) any {
@@ -37,6 +43,8 @@ func Start(name string, n int) (r *Run, err error) {
 			upon.Deliver(d, func(upon.ID, int) { r.Delivered++ })
 		} else if c, ok := top.(consensus.Consensus[string]); ok {
 			c.OnDecide(func(string) { r.Delivered++ })
+		} else if c, ok := top.(interface{ OnDecide(func(bool)) }); ok {
+			c.OnDecide(func(bool) { r.Delivered++ })
 		}
 		return top
 	})
@@ -60,7 +68,8 @@ func (r *Run) Request(at upon.ID) (taken bool) {
 	return taken
 }
 
-// Propose has every process propose a value of its own, or all the same.
+// Propose has every process propose a value of its own, or all the same. If the values are
+// bools, all are true.
 func (r *Run) Propose(unanimous bool) {
 	for at := range upon.ID(r.n) {
 		value := "the same"
@@ -68,7 +77,16 @@ func (r *Run) Propose(unanimous bool) {
 			value = at.String()
 		}
 		r.Owed++
-		_ = r.Do(at, func(top any) { top.(consensus.Consensus[string]).Propose(value) }) // the system keeps any error
+		_ = r.Do(at, func(top any) { // the system keeps any error
+			switch top := top.(type) {
+			case commit.Commit:
+				top.Vote(true)
+			case consensus.Consensus[bool]:
+				top.Propose(true)
+			default:
+				top.(consensus.Consensus[string]).Propose(value)
+			}
+		})
 	}
 }
 

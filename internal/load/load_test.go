@@ -23,7 +23,7 @@ func TestMessagesOfOneRequest(t *testing.T) {
 		for name, cost := range map[string]int{
 			"acked-link": 2, "fifo-link": 1, "causal-link": 1,
 			"fifo over beb": n, "causal over beb": n, "lamport-to": n * n, "abcast": 3 * n, "sequencer over beb": 2 * n,
-			"failover-sequencer": 2*n + n*n, "consensus-to over hierarchical": n + n*n + n*n,
+			"bracha": n + 2*n*n, "failover-sequencer": 2*n + n*n, "consensus-to over hierarchical": n + n*n + n*n,
 		} {
 			r := start(t, name, n)
 			require.True(t, r.Request(1))
@@ -47,6 +47,52 @@ func TestMessagesOfOneConsensus(t *testing.T) {
 			require.NoError(t, r.Settle())
 			assert.Equal(t, []int{cost, n}, []int{r.Sent(), r.Delivered}, "%s among %d", name, n)
 		}
+	}
+}
+
+func TestRoundsAndMessagesInLockStep(t *testing.T) {
+	for _, size := range [][2]int{{1, 0}, {2, 0}, {5, 1}, {9, 2}, {40, 1}} {
+		n, f := size[0], size[1]
+		pairs := n * (n - 1)
+		for name, cost := range map[string][2]int{
+			"floodset": {f + 1, (f + 1) * pairs}, "delta-floodset": {f + 1, min(f+1, 2) * pairs},
+			"rotating-coordinator": {f + 1, (f + 1) * (n - 1)}, "early-stopping": {min(f+1, 2), min(f+1, 2) * pairs},
+			"phase-king": {2 * (f + 1), (f + 1) * (n*n - 1)}, "eig": {f + 1, (f + 1) * pairs}, "random-attack rounds=7": {7, 7 * pairs},
+			"two-phase-commit": {2, 2 * (n - 1)}, "three-phase-commit": {3 * n, 3 * pairs},
+
+			"rotating-coordinator over synchronizer":       {0, (f + 2) * pairs},
+			"rotating-coordinator over crash-synchronizer": {0, (2*(f+1) + 1) * pairs},
+			"rotating-coordinator over timed-rounds":       {0, (f + 1) * (n - 1)},
+		} {
+			r, err := load.StartTolerating(name, n, f)
+			require.NoError(t, err)
+			r.Propose(false)
+			require.NoError(t, r.Settle())
+			rounds, _ := r.Round()
+			assert.Equal(t, []int{cost[0], cost[1], n}, []int{rounds, r.Sent(), r.Delivered}, "%s among %d", name, n)
+		}
+	}
+}
+
+// One more process falls silent in each round, which is the worst that f crashes can do.
+func TestEarlyStoppingTakesTwoRoundsMoreThanCrashes(t *testing.T) {
+	const n, tolerated = 12, 8
+	for f := range tolerated + 1 {
+		r, err := load.StartTolerating("early-stopping", n, tolerated)
+		require.NoError(t, err)
+		r.Propose(false)
+		for victim := range upon.ID(f) {
+			require.NoError(t, r.BeginRound(victim.Rank()))
+			require.NoError(t, r.Crash(victim))
+			for m := range r.InFlight() {
+				if m.From == victim {
+					require.NoError(t, r.Lose(m.Number))
+				}
+			}
+		}
+		require.NoError(t, r.Settle())
+		rounds, _ := r.Round()
+		assert.Equal(t, []int{min(tolerated+1, f+2), n - f}, []int{rounds, r.Delivered}, "%d crashes", f)
 	}
 }
 

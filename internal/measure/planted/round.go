@@ -30,7 +30,7 @@ func inRounds() []Fault {
 		rotating("sends-its-own-proposal", "C4 UC4", "estimate V", "estimate, own V", "c.estimate = v\n\tc.rounds", "c.estimate, c.own = v, v\n\tc.rounds",
 			"ToOthers(c.estimate)", "ToAll(c.own)"),
 		rotating("adopts-silence", "C4 UC4 V1 V2", "; ok {", "; ok || c.p.Self() != inTurn(c.p, r) {"),
-		early("decides-as-soon-as-it-is-sure", "C4 UC4", "if !told && r", "if !told && !c.sure && r"),
+		early("decides-as-soon-as-it-is-sure", "C4 UC4 ES", "if !told && r", "if !told && !c.sure && r"),
 		early("ignores-that-others-are-sure", "ES C4 UC4", "c.sure || m.Sure", "c.sure || false").within(Search{Processes: 5}),
 		early("is-sure-only-without-a-crash", "ES", "\tc.heard = in.Senders().Len()\n", ""),
 		attack("attacks-without-the-key", "CA", "k.Key > 0 && level >= k.Key && !k.Retreat", "level >= k.Key && (k.Key == 0 || !k.Retreat)"),
@@ -47,8 +47,8 @@ func withLiars() []Fault {
 		king("obeys-whoever-speaks", "C4", "switch {", "for _, v := range in.All() { kings, spoke = v, true }\n\tswitch {"),
 		eig("runs-f-rounds", "C4", "if r <= c.f {", "if r < c.f {"),
 		eig("counts-a-process-twice-on-a-path", "C4 V3", "longer.Add(q) {", "longer.Add(q) || true {"),
-		bracha("is-ready-on-a-bare-half", "RB4", "> rb.p.N()+rb.f {", ">= rb.p.N() {").beyond("6 lies"),
-		bracha("does-not-spread-readiness", "RB4", "if count > rb.f {", "if count > 2*rb.f {").beyond("6 lies"),
+		bracha("is-ready-on-a-bare-half", "RB4", "> rb.p.N()+rb.f {", ">= rb.p.N() {").within(Search{Depth: 4, Sends: 12}),
+		bracha("does-not-spread-readiness", "RB4", "if count > rb.f {", "if count > 2*rb.f {").within(Search{Depth: 4, Sends: 12}),
 		bracha("joins-f-that-are-ready", "RB3 RB1 RB4", "if count > rb.f {", "if count >= rb.f {").within(Search{Depth: 4, Sends: 12}),
 		bracha("counts-a-witness-twice", "RB3 RB1 RB4", "if !t.witnesses.Add(p) {", "if false {").within(Search{Depth: 4, Sends: 12}),
 	}
@@ -67,6 +67,6 @@ func commits() []Fault {
 		three("commits-on-one-that-is-ready", "AC1", "none has aborted\n\t\treturn ready", "\n\t\treturn committed"),
 		three("has-only-two-turns", "AC5", "r == 3*c.p.N()", "r == 3*min(c.p.N(), 2)"),
 		three("confirms-an-abort-and-is-obeyed", "AC1 AC2 AC3", confirm, always, "if c.status >= aborted {", "if c.status >= aborted && s <= c.status {").
-			shownBy("abort-overturned"),
+			shownBy("abort-confirmed", "abort-overturned"),
 	}
 }
