@@ -33,10 +33,12 @@ func TestTheREADMEShowsARealReport(t *testing.T) {
 	}
 }
 
-func TestTheManualsScenarioHolds(t *testing.T) {
-	script, err := scenario.Parse("manual", strings.NewReader(fenced(t, "docs/scenarios.md", "upon")), catalog.Stack)
-	require.NoError(t, err)
-	run, err := check.Play(script)
-	require.NoError(t, err)
-	assert.Equal(t, check.Holds, run.Verdict)
+func TestTheManualsScenariosHold(t *testing.T) {
+	for _, page := range []string{"docs/scenarios.md", "docs/rounds.md"} {
+		script, err := scenario.Parse(page, strings.NewReader(fenced(t, page, "upon")), catalog.Stack)
+		require.NoError(t, err)
+		run, err := check.Play(script)
+		require.NoError(t, err)
+		assert.Equal(t, check.Holds, run.Verdict, page)
+	}
 }

@@ -13,7 +13,7 @@ import (
 func consensusMatches() (matches []match) {
 	for _, name := range []string{"hierarchical", "uniform-hierarchical", "strong-consensus", "chandra-toueg", "ben-or", "paxos"} {
 		for _, n := range []int{30, 100} {
-			matches = append(matches, match{fmt.Sprintf("%s among %d", name, n), "sent/s", "among 3", instances(name, n), instances(name, 3)})
+			matches = append(matches, match{fmt.Sprintf("%s among %d", name, n), "sent/s", "among 3", instances(name, n, -1), instances(name, 3, -1)})
 		}
 		for i, drive := range []func(*longrun.Run, int) error{(*longrun.Run).Until, (*longrun.Run).AtOnce} {
 			stack := "consensus-to over " + name
@@ -28,10 +28,10 @@ func consensusMatches() (matches []match) {
 }
 
 // instances has n processes decide among values of their own, again and again.
-func instances(name string, n int) func(*testing.T) int {
+func instances(name string, n, f int) func(*testing.T) int {
 	return func(t *testing.T) (sent int) {
 		for sent < 200_000 {
-			r, err := longrun.Start(name, n)
+			r, err := longrun.StartTolerating(name, n, f)
 			if err == nil {
 				r.Propose(false)
 				err = r.Drain()
