@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"testing"
 
 	"github.com/upon/upon/internal/catalog"
 	longrun "github.com/upon/upon/internal/load"

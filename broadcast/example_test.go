@@ -114,3 +114,19 @@ func ExampleAckTree() {
 	// P5 delivers hello
 	// P1 knows that all have hello
 }
+
+// The fourth process turns liar, and falls silent.
+func ExampleBracha() {
+	system, err := sim.New(sim.Config{Model: sim.FailArbitrary, N: 4}, func(p *upon.Process, net upon.Network) broadcast.Broadcaster {
+		rb := broadcast.NewBracha(p, broadcast.NewBestEffort(p, net), 1)
+		upon.Deliver(rb, func(from upon.ID, m string) { fmt.Println(p.Self(), "delivers", m, "from", from) })
+		return rb
+	})
+	if err != nil || system.Turn(3) != nil || system.Do(0, func(rb broadcast.Broadcaster) { rb.Broadcast("m") }) != nil || system.Settle() != nil {
+		panic(system.Err())
+	}
+	// Output:
+	// P1 delivers m from P1
+	// P2 delivers m from P1
+	// P3 delivers m from P1
+}

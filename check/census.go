@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -107,9 +108,7 @@ func (x *expedition) census(n int, stack *scenario.Stack) error {
 	})
 	err, all := c.Take(), x.report.Search
 	all.States, all.Maps = all.States+c.Nodes, all.Maps || c.Maps
-	if all.Hidden == "" {
-		all.Hidden = c.Tally.Hidden
-	}
+	all.Hidden = cmp.Or(all.Hidden, c.Hidden)
 	if counted, others := c.Tally.Counted, c.Tally.Others; err == nil {
 		all.Counts = append(all.Counts, Count{
 			n, stack.Model.Crashes.Of(n), counted.All, counted.Violating, others.All, others.Violating, c.Horizon, c.Endless, c.Coins,

@@ -31,7 +31,7 @@ type Timed struct {
 	late   *upon.Indication[upon.ID]
 	length time.Duration
 
-	round int // the latest to have begun
+	ended int // how many rounds
 	inbox upon.Inbox[any]
 }
 
@@ -48,22 +48,22 @@ func NewTimed(p *upon.Process, pl upon.Network, length time.Duration) *Timed {
 // OnRound takes the algorithm.
 func (t *Timed) OnRound(algorithm Steps) { t.steps.Set(algorithm) }
 
-// OnLate subscribes to ⟨rounds, Late | q⟩: a message from q has come after the next round
-// began. The bound on delays was wrong, and what the algorithm has done may be too.
+// OnLate subscribes to ⟨rounds, Late | q⟩: a message from q has come after the end of its
+// round. The bound on delays was wrong, and what the algorithm has done may be too.
 func (t *Timed) OnLate(h func(upon.ID)) { t.late.Handle(h) }
 
 // Start is upon event ⟨rounds, Start⟩.
 func (t *Timed) Start() { t.begin() }
 
 func (t *Timed) begin() {
-	t.round++
-	t.steps.Messages(t.round, func(q upon.ID, m any) { t.pl.Send(q, pulse[Timed]{t.round, m}) })
+	r := t.ended + 1
+	t.steps.Messages(r, func(q upon.ID, m any) { t.pl.Send(q, pulse[Timed]{r, m}) })
 	t.module.After(t.length, t.onTimeout)
 }
 
 // upon event ⟨pl, Deliver | q, [PULSE, r, m]⟩
 func (t *Timed) onPulse(q upon.ID, m pulse[Timed]) {
-	if m.Round < t.round {
+	if m.Round <= t.ended {
 		t.late.Trigger(q)
 	}
 	t.inbox.Put(m.Round, q, m.Body) // R2: under its own round, which drops it if that is closed
@@ -71,8 +71,9 @@ func (t *Timed) onPulse(q upon.ID, m pulse[Timed]) {
 
 // upon event ⟨Timeout⟩
 func (t *Timed) onTimeout() {
-	halt := t.steps.Transition(t.round, t.inbox.Of(t.round))
-	t.inbox.Close(t.round)
+	t.ended++
+	halt := t.steps.Transition(t.ended, t.inbox.Of(t.ended))
+	t.inbox.Close(t.ended)
 	if !halt {
 		t.begin()
 	}

@@ -64,3 +64,46 @@ func TestExploreRefusesWhatMakesNoSense(t *testing.T) {
 		assert.Contains(t, r.errOut, cause, line)
 	}
 }
+
+func TestExploreCountsExecutionsInLockStep(t *testing.T) {
+	for rounds, want := range map[string][3]uint64{"2": {180, 42, exitViolated}, "3": {424, 0, exitHolds}} {
+		r := invoke("", "explore rotating-coordinator -n 4 -f 2 --json --rounds", rounds)
+		got := decode[checked](t, r)
+		assert.Equal(t, want, [3]uint64{*got.Executions, *got.Violations, uint64(r.exit)})
+	}
+	bounded := invoke("", "explore three-phase-commit -n 3 --rounds 2")
+	assert.Contains(t, bounded.out, "Faults fall in the first 2 rounds.")
+	for line, want := range map[string]string{
+		"explore floodset -n 12 -f 6":          "about 8021690317493091783705534465 executions",
+		"explore floodset --depth 2":           "takes no depth",
+		"explore beb --rounds 2":               "beb has no number of rounds",
+		"explore floodset rounds=2 --rounds 3": "rounds is set twice",
+		"check floodset --model fail-stop":     "over timed-rounds",
+		"check phase-king --model byzantine":   "needs n > 4f",
+		"chain -n 9 -f 4":                      "70977892951523840 executions",
+		"chain -n 3 -f 3":                      "0 to 2 may crash",
+		"play --seeds 0 " + lastMessageLost:    "1 to 10000000 seeds",
+	} {
+		r := invoke("", line)
+		assert.Equal(t, exitUsage, r.exit, line)
+		assert.Contains(t, r.errOut, want, line)
+	}
+}
+
+const lastMessageLost = "../../examples/exercises/random-attack-last-message-lost.upon"
+
+func TestPlayCountsOverSeeds(t *testing.T) {
+	got := decode[oddsJSON](t, invoke("", "play --json --seeds 2000", lastMessageLost))
+	assert.InDelta(t, 1500, got.Expectations[0].Met, 80)
+}
+
+func TestChain(t *testing.T) {
+	got := decode[chained](t, invoke("", "chain -n 3 -f 1 --rounds 1 --json"))
+	assert.Equal(t, uint64(104), got.Executions)
+	require.Len(t, got.Chain, 9)
+	assert.Equal(t, []string{"000", "111"}, []string{got.Chain[0].Inputs, got.Chain[8].Inputs})
+	assert.Contains(t, invoke("", "chain").out, "| P3 sees 0-0 in both")
+	none := invoke("", "chain -n 4 -f 2 --rounds 3 --json")
+	assert.Equal(t, exitHolds, none.exit)
+	assert.Contains(t, none.out, `"chain": null`)
+}

@@ -50,13 +50,13 @@ func broadcasts() []Entry {
 		Name: "gossip", Summary: "pass each new message to a few processes, chosen at random",
 		Uses: []Use{wire("links")}, Settings: []Setting{countSetting("fanout", 3)}, Model: anyCrashes,
 		Cost:      "at most fanout messages from each process",
-		algorithm: broadcaster(broadcasttest.Probabilistic, func(k kit) Broadcaster { return broadcast.NewGossip(k.p, k.links(0), k.count(0)) }),
+		algorithm: broadcaster(broadcasttest.Probabilistic, func(k kit) Broadcaster { return broadcast.NewGossip(k.p, k.links(0), k.count()) }),
 	}, {
 		Name: "ack-tree", Summary: "broadcast down a tree, and gather acknowledgements on the way back",
 		Uses: []Use{perfectLinks, perfectDetector}, Settings: []Setting{countSetting("arity", 2)}, Model: sim.FailStop,
 		Cost: "2(n-1) messages, and at most arity acknowledgements at a process",
 		algorithm: broadcaster(broadcasttest.Confirmed, func(k kit) broadcast.Confirmer {
-			return broadcast.NewAckTree(k.p, k.links(0), k.perfect(1), k.count(0))
+			return broadcast.NewAckTree(k.p, k.links(0), k.perfect(1), k.count())
 		}),
 	}, {
 		Name: "bracha", Summary: "echo the sender, and deliver what enough processes are ready to; some may lie",

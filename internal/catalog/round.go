@@ -64,7 +64,7 @@ func (k kit) rounds() round.Runner { return k.below[0].(round.Runner) }
 // f is one less than the rounds that are set, or else what the model allows.
 func (k kit) f() int {
 	if k.values[0] > 0 {
-		return k.count(0) - 1
+		return k.count() - 1
 	}
 	return sim.Tolerated(k.p)
 }
@@ -108,7 +108,7 @@ func inRounds() []Entry {
 		Name: "random-attack", Summary: "attack if what all know of each other reaches a secret level; any message may be lost",
 		Uses: rounds, Settings: []Setting{countSetting(RoundsSetting, 4)},
 		Model: sim.LockStep.WithCrashes(0).WithLinks(sim.FairLossLinks), Cost: "r rounds, r·n(n-1) messages; disagrees with a chance of at most 1/r",
-		algorithm: implement(synchronoustest.Attack, func(k kit) consensus.Consensus[bool] { return synchronous.NewRandomAttack(k.p, k.rounds(), k.count(0)) }),
+		algorithm: implement(synchronoustest.Attack, func(k kit) consensus.Consensus[bool] { return synchronous.NewRandomAttack(k.p, k.rounds(), k.count()) }),
 	}, {
 		Name: "two-phase-commit", Summary: "a leader collects the votes and announces the result; its crash blocks the others",
 		Uses: rounds, Model: sim.LockStep, Cost: "2 rounds, 2(n-1) messages",

@@ -31,7 +31,7 @@ func wordSetting(name string, words ...string) Setting {
 }
 
 func (k kit) time(i int) time.Duration { return time.Duration(k.values[i]) }
-func (k kit) count(i int) int          { return int(k.values[i]) }
+func (k kit) count() int               { return int(k.values[0]) }
 
 // String gives the setting with its usual value.
 func (s Setting) String() string { return s.Name + "=" + s.show(s.usual) }

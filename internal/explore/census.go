@@ -88,7 +88,7 @@ func (c *Census) Take() error {
 		}
 		c.confirm()
 	}
-	c.Coins, c.Maps, c.Tally.Hidden = c.someCoins, c.someMaps, c.hidden
+	c.Coins, c.Maps, c.Hidden = c.someCoins, c.someMaps, c.hidden
 	return c.err
 }
 

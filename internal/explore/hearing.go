@@ -176,11 +176,11 @@ func (c *Census) learnHearings(from *bundle, at upon.ID, crashes bool, mail []*m
 			return
 		}
 		for _, m := range offers[i] {
-			if !c.spend(1) {
-				return
-			} else if m == nil {
+			switch {
+			case !c.spend(1):
+			case m == nil:
 				choose(i+1, inbox, lost || i < len(mail))
-			} else {
+			default:
 				choose(i+1, c.with(inbox, m), lost)
 			}
 		}

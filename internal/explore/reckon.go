@@ -37,7 +37,7 @@ func (c *Census) reckon() error {
 	}
 	c.calm = c.rehearse(c.Counted[0])
 	if c.horizon = c.Rounds; c.Rounds == 0 {
-		c.horizon = max(c.calm.rounds, sim.QuietRounds(c.N))
+		c.horizon = max(c.calm.shown+c.estimate.F, sim.QuietRounds(c.N))
 	}
 	c.scripts = c.calm.phrases
 	for i, more := 1, min(mostScripts, len(c.Counted)-1); i <= more && model.Lies && c.N <= fewProcesses; i++ {

@@ -133,6 +133,7 @@ func (s *Search) learnLies() {
 type rehearsal struct {
 	phrases []sim.Phrase
 	rounds  int
+	shown   int  // the last round with an indication
 	cut     bool // it was too long
 }
 
@@ -146,6 +147,9 @@ func (s *Search) rehearse(calls []spec.Call) (r rehearsal) {
 		r.phrases = stage.Rehearse(calls)
 		r.cut = errors.Is(stage.Err(), sim.ErrBudget)
 		r.rounds, _ = stage.Round()
+		for _, e := range stage.History().Events {
+			r.shown = max(r.shown, e.Round)
+		}
 		return nil
 	}, false) // the job gives no error
 	return r

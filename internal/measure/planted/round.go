@@ -12,7 +12,7 @@ func runners() []Fault {
 		in("three-phase-commit over crash-synchronizer", "round/crashsynchronizer.go")("loses-a-ready", "AC1", acked, "s.inbox.Senders(s.pulse)").
 			shownBy("ready-lost"),
 		timed("ends-a-round-too-soon", "R3", "After(t.length,", "After(t.length-1,"),
-		timed("takes-an-early-pulse-for-this-round", "R2 R3", "t.inbox.Put(m.Round,", "t.inbox.Put(t.round,"),
+		timed("takes-an-early-pulse-for-this-round", "R2 R3", "t.inbox.Put(m.Round,", "t.inbox.Put(t.ended+1,"),
 	}
 }
 
