@@ -181,7 +181,7 @@ func (s *Search) summary(r *Report) string {
 		words += " Where timers go on, liveness is judged with messages that are prompt in the end."
 	}
 	if b.Faults&Lies != 0 {
-		words += " A lie is a message of a run without faults, with any values in it."
+		words += " A lie is a message of a run without faults, with any payloads and bools in it."
 	}
 	return text.Paragraph("", text.Safe(words)) + s.caveats()
 }

@@ -27,8 +27,11 @@ type Count struct {
 	OtherExecutions, OtherViolations uint64
 	// Horizon, if above zero, is the last round with faults, after which some executions go on.
 	Horizon int
-	// Endless says that some never halt. SomeDraws is as in [Bounds].
-	Endless, SomeDraws bool
+	// Endless, if above zero, is the round by which some had not halted. Each of those that still owed
+	// something was then settled as a random run is, with one result for each random choice.
+	Endless int
+	// SomeDraws is as in [Bounds].
+	SomeDraws bool
 }
 
 // Total adds up the executions and violations of all the counts.
@@ -59,7 +62,7 @@ func (x *expedition) count(report *Report) error {
 	}
 	switch large, isLarge := errors.AsType[*explore.TooLarge](err); {
 	case isLarge && x.sized && len(report.Counterexamples()) == 0:
-		return fmt.Errorf("%w. Take fewer processes, faults or rounds; or check at random", large)
+		return fmt.Errorf("%w. Take fewer processes, faults or rounds, or check at random. To try even so, raise the limit of %d: --executions, or check.Executions", large, x.executions)
 	case isLarge && !x.sized && slices.ContainsFunc(all.Counts, faulty):
 		report.Most, all.Beyond, err = all.Counts[len(all.Counts)-1].Processes, large.Error(), nil
 	case errors.Is(err, scenario.ErrCall):
@@ -117,26 +120,40 @@ func (x *expedition) census(n int, stack *scenario.Stack) error {
 	return err
 }
 
+// extent says which executions were counted.
+func (s *Search) extent(r *Report, processes string) string {
+	if s.Stopped != "" || r.Breach != nil || r.Unsettled != nil {
+		return "some executions of " + processes + "."
+	}
+	horizon := 0
+	for _, c := range s.Counts {
+		horizon = max(horizon, c.Horizon)
+	}
+	if horizon > 0 {
+		return fmt.Sprintf("every execution of %s that has no fault after round %d, although the algorithm runs for longer.", processes, horizon)
+	}
+	return "every execution of " + processes + "."
+}
+
 // tally has a line for each count, and then what qualifies them.
 func (s *Search) tally(r *Report) string {
 	var b strings.Builder
 	var all Count
 	for _, c := range s.Counts {
-		if c.Processes == r.Most || c.Violations > 0 {
+		if c.Processes == s.Counts[len(s.Counts)-1].Processes || c.Violations > 0 {
 			fmt.Fprintf(&b, "With n = %d and f = %d: %s, %s.\n", c.Processes, c.Tolerated,
 				plural(c.Executions, "execution"), plural(c.Violations, "violation"))
 		}
 		all.OtherExecutions, all.OtherViolations = all.OtherExecutions+c.OtherExecutions, all.OtherViolations+c.OtherViolations
-		all.Horizon, all.Endless, all.SomeDraws = max(all.Horizon, c.Horizon), all.Endless || c.Endless, all.SomeDraws || c.SomeDraws
+		all.Endless, all.SomeDraws = max(all.Endless, c.Endless), all.SomeDraws || c.SomeDraws
 	}
 	var notes []string
-	for i, applies := range []bool{all.OtherExecutions > 0, r.Stack.Model.Lies, all.Horizon > 0, all.Endless, all.SomeDraws, s.Beyond != ""} {
+	for i, applies := range []bool{all.OtherExecutions > 0, r.Stack.Model.Lies, all.Endless > 0, all.SomeDraws, s.Beyond != ""} {
 		if applies {
 			notes = append(notes, []string{
 				fmt.Sprintf("Those have distinct inputs; with inputs of 0 and 1 there were %d more, and %s.", all.OtherExecutions, plural(all.OtherViolations, "violation")),
-				"A lie is a message that some process could send in that round, with any values in it.",
-				fmt.Sprintf("Faults fall in the first %s.", text.Count(all.Horizon, "round")),
-				"Some executions do not halt, and were judged as far as they were followed.",
+				"A lie is a message of that round, in which each part is an input, a bool, or what an honest process has there.",
+				fmt.Sprintf("Some do not halt. Their faults stop once nothing is missing, and after round %d a random choice has one result.", all.Endless),
 				"Only some results of the widest random choices were tried.",
 				"It went no further: " + s.Beyond + ".",
 			}[i])

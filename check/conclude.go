@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/upon/upon/sim/scenario"
 )
@@ -35,9 +36,27 @@ func (s *shrinker) conclude() *Counterexample {
 	if c.Replays && s.best.property != nil && s.edits {
 		script = s.pare(script)
 	}
+	if c.Replays && s.best.stack.Model.Lies {
+		c.Unreadable = s.readBack(script)
+	}
 	c.Property, c.Violation, c.Breach = s.best.property, s.best.violation, s.best.breach
 	c.Model, c.Trace, c.Scenario = s.best.stack.Model, s.best.trace, script.String()
 	return c
+}
+
+// readBack says why the text of a script does not do what the script does, if a lie cannot be written out.
+func (s *shrinker) readBack(script *scenario.Script) string {
+	read, err := scenario.Parse("the scenario", strings.NewReader(script.String()), func(string) (*scenario.Stack, error) { return s.runner.stack, nil })
+	if err == nil {
+		var stage *scenario.Stage
+		if stage, err = s.runner.run(s.schedule, playJob(read, s.runner.settings, nil)); err == nil && s.best.property != nil && s.best.find(stage).violation == nil {
+			return "read back, it is another message"
+		}
+	}
+	if err != nil {
+		return err.Error()
+	}
+	return ""
 }
 
 // replays plays a script strictly, and keeps its run if that meets the goal.

@@ -96,6 +96,13 @@ func (r *Report) notes(c *Counterexample) (notes []string) {
 			"Perfect links allow that, and FIFO links do not.",
 			names.Show(lost.Value), names.Of(lost.Peer), names.Of(lost.At), names.Show(later.Value)))
 	}
+	if c.Unreadable != "" {
+		notes = append(notes, "This run did happen, but a lie in it cannot be written out, so its scenario does not replay: "+c.Unreadable)
+	}
+	if speaks := func(e trace.Event) bool { return e.Kind == trace.Speak }; r.Stack.Model.LockStep && r.Stack.Inputs != nil &&
+		c.Property != nil && c.Property.Liveness && !slices.ContainsFunc(events, speaks) {
+		notes = append(notes, "No process has taken part in a round. Once it has its input, an algorithm calls Start on its runner.")
+	}
 	if r.Unrepeatable != "" {
 		notes = append(notes, "Unrepeatable run. "+r.Unrepeatable)
 	} else if !c.Replays && c.Breach == nil {

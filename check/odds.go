@@ -1,6 +1,7 @@
 package check
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -20,6 +21,9 @@ func Odds(script *scenario.Script, seeds int, options ...Option) ([]Frequency, e
 		return nil, err
 	} else if seeds < 1 || seeds > MaxSeeds {
 		return nil, fmt.Errorf("a scenario is played under 1 to %d seeds, not %d", MaxSeeds, seeds)
+	}
+	if !slices.ContainsFunc(script.Lines, func(l scenario.Line) bool { return l.Op == scenario.Expect }) {
+		return nil, errors.New(`the scenario expects nothing, so there is nothing to count. Add a line such as "expect holds agreement"`)
 	}
 	var all []Frequency
 	var failure error

@@ -125,7 +125,7 @@ func (s *settings) chosenSeed() (uint64, error) {
 
 func (s *settings) chosenProperties(stack *scenario.Stack) ([]spec.Property, error) {
 	if s.names == nil {
-		return stack.Properties, nil
+		return slices.DeleteFunc(slices.Clone(stack.Properties), func(p spec.Property) bool { return p.LockStep && !stack.Model.LockStep }), nil
 	}
 	var chosen []spec.Property
 	for _, name := range s.names {

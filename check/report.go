@@ -52,6 +52,8 @@ type Counterexample struct {
 	Trace     trace.Trace
 	Scenario  string // the text of a .upon file
 	Replays   bool   // the scenario was played, and went wrong in the same way
+	// Unreadable, if not empty, is why it does so only from memory: some lie has no written form.
+	Unreadable string
 }
 
 // moves is the scenario without its expectation.
@@ -123,10 +125,7 @@ func (r *Report) summary() string {
 	}
 	effort := fmt.Sprintf("%s of %s, seed %d.", text.Count(r.Schedules, "random schedule"), processes, r.Seed)
 	if r.Search != nil && r.Stack.Model.LockStep {
-		effort = "every execution of " + processes + "."
-		if r.Search.Stopped != "" || r.Breach != nil {
-			effort = "some executions of " + processes + "."
-		}
+		effort = r.Search.extent(r, processes)
 	} else if r.Search != nil {
 		effort = fmt.Sprintf("an exhaustive search of %s of %s.", text.Count(r.Search.States, "state"), processes)
 	}

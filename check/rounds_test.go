@@ -115,7 +115,11 @@ func TestWrongRoundsAreCaught(t *testing.T) {
 		"f rounds":      {decidingAt(func(f int) int { return max(f, 1) }), "agreement", "allow 1 crash\n"},
 		"never decides": {decidingAt(func(int) int { return 0 }), "termination", "settle\n"},
 		"never starts":  {unready, "termination", "processes P1\n"},
-		"halts early":   {finishing(func(*flooder[string], int) bool { return true }), "termination", "settle\n"},
+		"decides again and again": {finishing(func(c *flooder[string], _ int) bool {
+			c.decide.Trigger(c.least)
+			return false
+		}), "integrity", "after round 2\n"},
+		"halts early": {finishing(func(*flooder[string], int) bool { return true }), "termination", "settle\n"},
 	} {
 		stack := c.stack(t, sim.LockStep)
 		for _, report := range bothChecks(t, stack, check.Properties(c.property)) {
@@ -126,6 +130,30 @@ func TestWrongRoundsAreCaught(t *testing.T) {
 			playsAgain(t, stack, found)
 		}
 	}
+}
+
+// Most executions decide long after the search has stopped following them, and a few never do.
+func TestACensusWaitsForEachExecutionThatIsSlow(t *testing.T) {
+	var counts []uint64
+	for _, wait := range []int{3, 80} {
+		report := explored(t, finishing(func(c *flooder[string], r int) bool {
+			if r == wait && (c.p.Self() != 2 || c.least != "c") {
+				c.decide.Trigger(c.least)
+			}
+			return r == wait && c.least == "a"
+		}).stack(t, sim.LockStep.WithCrashes(2)), check.Processes(3, 3), check.Rounds(1), check.Properties("termination"))
+		assert.Equal(t, check.Violated, report.Verdict)
+		counts = append(counts, report.Search.Counts[0].Violations)
+	}
+	assert.Equal(t, []uint64{4, 4}, counts)
+}
+
+func TestALiarSaysNumbersThatNobodyElseDoes(t *testing.T) {
+	stack := habits[int]{pack: func(*flooder[int]) int { return 1 }, unpack: func(m int) string { return []string{"zy", "zz"}[m] }}.stack(t, sim.Byzantine)
+	report, err := check.Sample(stack, check.Properties("termination"))
+	require.NoError(t, err)
+	require.NotNil(t, report.Breach)
+	assert.Contains(t, report.Breach.Breach.What, "index out of range")
 }
 
 func TestABreachInARoundIsDiagnosed(t *testing.T) {
@@ -158,7 +186,11 @@ func TestACensusIsNotFooledByTheOrderOfAMap(t *testing.T) {
 
 type tone int
 
-func (t tone) String() string { return []string{"plain", "urgent"}[t] }
+func (t tone) String() string { return []string{"far too low", "plain", "urgent", "very urgent"}[t+1] }
+
+type answer bool
+
+func (a answer) String() string { return "=" }
 
 type note struct {
 	Tone   tone
@@ -169,6 +201,8 @@ type note struct {
 	Seen   map[string]bool
 	Inner  any
 	Pair   [2]struct{ Weight float64 }
+	Nobody upon.ID
+	Answer answer
 }
 
 // liesAreWrittenOut has a liar make flooding disagree, and plays that from the text of the scenario.
@@ -180,6 +214,7 @@ func liesAreWrittenOut[M any](t *testing.T, pack func(c *flooder[M]) M, unpack f
 	for _, report := range []*check.Report{sampled, explored(t, stack, check.Properties("agreement"), check.FailFast())} {
 		require.NotNil(t, report.Results[0].Counterexample, "%v", report)
 		assert.Contains(t, report.Results[0].Counterexample.Scenario, " says ")
+		assert.Empty(t, report.Results[0].Counterexample.Unreadable)
 		playsAgain(t, stack, report.Results[0].Counterexample)
 	}
 }
@@ -191,7 +226,7 @@ func TestLiarsWorkOnAnyTypeOfMessage(t *testing.T) {
 	liesAreWrittenOut(t, func(c *flooder[note]) note {
 		return note{
 			1, upon.MessageID{Origin: 1, Seq: 2}, upon.GroupOf(0, 1), time.Second, map[upon.ID]*string{0: new(c.least), 1: nil},
-			map[string]bool{"two words": true}, []tone{0}, [2]struct{ Weight float64 }{{0.5}},
+			map[string]bool{"two words": true}, []tone{-1, 0, 2}, [2]struct{ Weight float64 }{{0.5}}, -1, true,
 		}
 	}, func(m note) string { return *m.Values[0] })
 }

@@ -28,6 +28,14 @@ func (w *World) Forge(liar upon.ID, to upon.Group, m any) error {
 	if err := w.need(append(slices.Collect(to.All()), liar)...); err != nil {
 		return err
 	}
+	for earlier := range w.network.from(0) {
+		if !w.config.Model.LockStep {
+			break
+		} else if earlier.From == liar && to.Has(earlier.To) && w.liars.Has(liar) {
+			return refuse("Keep one of the two: a process hears one message from each in a round.",
+				"%s has already sent %s a message in this round", w.name(liar), w.name(earlier.To))
+		}
+	}
 	switch _, flaw := value.Copy(m); {
 	case !w.liars.Has(liar):
 		return refuse(`Put "`+w.name(liar)+` lies" before this.`, "%s is no liar", w.name(liar))

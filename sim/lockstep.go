@@ -45,8 +45,8 @@ func (p *process) halted() bool {
 	})
 }
 
-// stepping reports whether another round in lock step would do anything.
-func (w *World) stepping() bool {
+// Stepping reports whether another round in lock step would do anything.
+func (w *World) Stepping() bool {
 	if !w.config.Model.LockStep {
 		return false
 	}
@@ -98,7 +98,7 @@ func (w *World) needRound(round int) error {
 	case w.err != nil:
 		return w.err
 	case !w.config.Model.LockStep:
-		return refuse(`Pick a message by its field instead, as in "round=2".`, "this %s model does not go in lock step", w.config.Model.name())
+		return refuse(`Leave out the round. Where a message has one, "round=2" picks it.`, "this %s model does not go in lock step", w.config.Model.name())
 	case round < 1 || round > MaxRound:
 		return refuse("Name another round.", "rounds count from 1 to %d", MaxRound)
 	case round < w.round:
@@ -119,7 +119,12 @@ func (w *World) beginRound() {
 
 func (w *World) speak(p *process) { w.pace(p, trace.Speak, Paced.Speak) }
 
-func (w *World) hear(p *process) { w.pace(p, trace.Hear, Paced.Hear) }
+func (w *World) hear(p *process) {
+	running, event := p.running(), len(w.events)
+	if w.pace(p, trace.Hear, Paced.Hear); running && event < len(w.events) && p.halted() {
+		w.events[event].Name = trace.Halts
+	}
+}
 
 func (w *World) pace(p *process, kind trace.Kind, step func(Paced)) {
 	if w.down.Has(p.id) || !p.running() || !w.begin(trace.Event{Kind: kind, Auto: true, At: p.id}) {
@@ -170,7 +175,7 @@ func (w *World) settleInRounds(calm Calm) error {
 	w.endRound()
 	lull := lull{world: w, calm: calm}
 	seen, quiet, missing, enough := lull.count(), 0, true, QuietRounds(w.config.N)
-	for w.err == nil && w.stepping() {
+	for w.err == nil && w.Stepping() {
 		if quiet == enough && calm.Missing != nil {
 			missing = calm.Missing()
 		}

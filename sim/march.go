@@ -21,9 +21,9 @@ func (s *storm) march() {
 		s.crash(s.anyone()) // with its input made, and no word said
 	}
 	heir, first := nobody, 1+s.pick(0, 0, 0, 1, s.r.IntN(2*n))
-	for w.err == nil && w.stepping() && w.round < 2*QuietRounds(n) && (s.crashes > 0 || s.loss > 0 || w.faulty() > 0 && s.book != nil) {
+	for w.err == nil && w.Stepping() && w.round < 2*QuietRounds(n) && (s.crashes > 0 || s.loss > 0 || w.faulty() > 0 && s.book != nil) {
 		w.endRound()
-		if !w.stepping() {
+		if !w.Stepping() {
 			return
 		}
 		start := len(w.events)

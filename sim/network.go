@@ -123,15 +123,15 @@ func (w *World) needMessage(number int) (*Message, error) {
 
 // Receive hands a message to its receiver, as one step.
 func (w *World) Receive(number int) error {
+	if w.config.Model.LockStep {
+		return refuse(`Delete this line, or write "after round 1".`, "in lock step a message arrives by itself, at the end of its round")
+	}
 	m, err := w.needMessage(number)
 	if err == nil {
 		err = w.needUp(m.To)
 	}
 	if err != nil {
 		return err
-	}
-	if w.config.Model.LockStep {
-		return refuse(`Delete this line, or write "after round 1".`, "in lock step a message arrives by itself, at the end of its round")
 	}
 	if w.network.cut(m) {
 		return refuse("Heal the network first.", "%s and %s are on different sides of the partition", w.name(m.From), w.name(m.To))
@@ -250,7 +250,9 @@ func (w *World) Duplicate(number int) error {
 // Partition splits the network; those not named form one more side. Messages
 // between two sides wait for [World.Heal], except that fair-loss links lose them.
 func (w *World) Partition(sides ...[]upon.ID) error {
-	if w.err == nil && (w.config.Model.MaxDelay > 0 || w.config.Model.LockStep) {
+	if w.err == nil && w.config.Model.LockStep {
+		return refuse(`Use "links fair-loss", and lose each message in its round.`, "a network in lock step does not split")
+	} else if w.err == nil && w.config.Model.MaxDelay > 0 {
 		return refuse(`Use "timing asynchronous".`, "a synchronous network does not split")
 	}
 	of := make([]int, w.config.N)

@@ -65,7 +65,7 @@ func (s *storm) drawCamps() {
 			face.Value = s.r.IntN(certain)
 		}
 		s.faces[i] = face
-		s.faces[i].Noisy, s.faces[i].Strange = s.chance(certain/6), s.chance(certain/16)
+		s.faces[i].Noisy, s.faces[i].Strange = s.chance(certain/6), s.chance(certain/8)
 	}
 }
 

@@ -147,7 +147,7 @@ func (w *World) Settled() bool {
 	for range w.owed() {
 		return false
 	}
-	return w.nextAlarm() == nil && !w.stepping()
+	return w.nextAlarm() == nil && !w.Stepping()
 }
 
 // Fair reports whether the model promises progress in the present state: the

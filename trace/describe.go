@@ -7,8 +7,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+	"unicode"
 
 	"github.com/upon/upon"
+	"github.com/upon/upon/internal/text"
 	"github.com/upon/upon/internal/value"
 )
 
@@ -18,6 +21,34 @@ import (
 func (n Names) Describe(v any) Value {
 	d := describer{names: n}
 	return d.describe(reflect.ValueOf(v))
+}
+
+// Literal is Describe for a value that is to be read back. It does without a String method whose
+// result is not a plain word for a small number, and gives a process out of range by its ID.
+func (n Names) Literal(v any) Value {
+	d := describer{names: n, literal: true}
+	return d.describe(reflect.ValueOf(v))
+}
+
+// MostNamed is how many values of a type, from 0 up, [Names.Literal] may give by name.
+const MostNamed = 256
+
+// plain gives a value that has a String method without it, unless its name is as good.
+func plain(v reflect.Value, name string) (Value, bool) {
+	isName := text.Word(name) == name && unicode.IsLetter([]rune(name)[0])
+	switch {
+	case v.CanInt() && (!isName || uint64(v.Int()) >= MostNamed):
+		return atom(fmt.Sprint(v.Int())), true
+	case v.CanUint() && (!isName || v.Uint() >= MostNamed):
+		return atom(fmt.Sprint(v.Uint())), true
+	case v.CanInt(), v.CanUint():
+		return atom(name), true
+	case v.CanFloat():
+		return atom(fmt.Sprint(v.Float())), true
+	case v.Kind() == reflect.Bool:
+		return atom(fmt.Sprint(v.Bool())), true
+	}
+	return Value{}, false
 }
 
 // Variables gives the state of a module, as a record. It leaves out what only
@@ -38,6 +69,7 @@ type describer struct {
 	modules []reflect.Type
 	inside  []uintptr // the references being followed, to stop at a cycle
 	parts   int
+	literal bool
 }
 
 var uponPath = reflect.TypeFor[upon.ID]().PkgPath()
@@ -102,10 +134,16 @@ func (d *describer) describe(v reflect.Value) Value {
 func (d *describer) describeKnown(v reflect.Value) (Value, bool) {
 	switch x := v.Interface().(type) {
 	case upon.ID:
+		if d.literal && uint(x) >= uint(len(d.names)) {
+			return atom(strconv.Itoa(int(x))), true
+		}
 		return atom(d.names.Of(x)), true
 	case upon.MessageID:
 		return atom(d.names.Of(x.Origin) + "#" + strconv.Itoa(x.Seq)), true
 	case fmt.Stringer:
+		if _, isTime := x.(time.Duration); d.literal && !isTime && v.Type().PkgPath() != uponPath {
+			return plain(v, fmt.Sprint(x))
+		}
 		// A record shows its fields, unless it has none that a reader may see.
 		if t := v.Type(); t.PkgPath() != uponPath && (t.Kind() != reflect.Struct || t.PkgPath() == "time") {
 			return atom(fmt.Sprint(x)), true

@@ -150,7 +150,9 @@ func (c *canvas) step(s span) {
 		}
 	case Hear:
 		words = c.Names.sayHeard(cause.At, c.Events[s.first-s.heard:s.first])
-		c.put(art, cause.At, 'o')
+		if c.put(art, cause.At, 'o'); cause.Name == Halts {
+			words += ", and halts"
+		}
 	case Round, Loop, Settle, Leap, Settled, Partition, Heal:
 		for i := range art[:len(art)-c.width+1] {
 			if art[i] == ' ' {

@@ -118,7 +118,7 @@ func (t *Trace) weight(s span, d Drawing) int {
 		return vital
 	} else if !e.Auto && e.Kind != Start || e.Kind == Round {
 		weight = notable
-	} else if s.heard > 0 {
+	} else if s.heard > 0 || e.Name == Halts {
 		weight = busy
 	}
 	for i := s.first; i < s.end; i++ {

@@ -61,6 +61,8 @@ const (
 	Silently = "silently"
 	// Lying is a crash after which an adversary speaks for the process.
 	Lying = "lying"
+	// Halts is a transition after which a process takes no more steps.
+	Halts = "halts"
 	// Blank is a recovery without the stable storage.
 	Blank = "blank"
 )

@@ -18,7 +18,7 @@ func Bit[M any](verb string, do func(M, bool)) Request[M] {
 
 // DecidesBit is the indication "decides <value>" of a module that decides a bool, as "0" or "1".
 func DecidesBit[M any](subscribe func(M, func(bool))) Indication[M] {
-	return Indication[M]{Form: "decides <value>", Past: "decided", Subscribe: func(m M, tell func(upon.ID, any)) {
+	return Indication[M]{Form: "decides <value>", Past: "decided", Values: zeroOrOne, Subscribe: func(m M, tell func(upon.ID, any)) {
 		subscribe(m, func(one bool) { tell(0, word(one)[0]) })
 	}}
 }

@@ -77,6 +77,8 @@ type Indication[M any] struct {
 	Form Form
 	// Past is the verb as an expectation has it: "delivered".
 	Past string
+	// Values, if set, are the only words that it carries.
+	Values []string
 	// Subscribe has m call tell at each indication. Without a <process> in the form,
 	// peer is ignored.
 	Subscribe func(m M, tell func(peer upon.ID, value any))
@@ -113,6 +115,8 @@ type Property struct {
 	// not on how their events interleave, given that no shorter run breaks the property.
 	// Exhaustive search then has far fewer states to tell apart.
 	Unordered bool
+	// LockStep marks one that speaks of rounds, and so means nothing in any other model.
+	LockStep bool
 	// Judge gives nil if the property holds.
 	Judge func(h *History) *Violation
 }

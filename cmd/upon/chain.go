@@ -92,8 +92,8 @@ func (c chained) text() string {
 	rounds := text.Count(c.Rounds, "round")
 	head := fmt.Sprintf("With n = %d, f = %d and %s there are %d executions. ", c.Processes, c.Crashes, rounds, c.Executions)
 	if c.Chain == nil {
-		return text.Paragraph("", head+"No chain leads from all 0 to all 1, so some algorithm agrees in "+rounds+
-			": it decides 0 in just the executions that are linked to the first.")
+		return text.Paragraph("", head+"No chain leads from all 0 to all 1, so this argument does not rule out agreement in "+rounds+
+			". FloodSet agrees in f+1 rounds, or in n-1 if that is fewer.")
 	}
 	var b strings.Builder
 	b.WriteString(text.Paragraph("", head+fmt.Sprintf("This chain of %d is a shortest:", len(c.Chain))) + "\n")

@@ -159,6 +159,6 @@ type countJSON struct {
 	OtherExecutions uint64 `json:"other_executions"`
 	OtherViolations uint64 `json:"other_violations"`
 	Horizon         int    `json:"horizon,omitempty"`
-	Endless         bool   `json:"endless,omitempty"`
+	Endless         int    `json:"endless,omitempty"`
 	SomeDraws       bool   `json:"some_draws,omitempty"`
 }

@@ -72,17 +72,18 @@ func TestExploreCountsExecutionsInLockStep(t *testing.T) {
 		assert.Equal(t, want, [3]uint64{*got.Executions, *got.Violations, uint64(r.exit)})
 	}
 	bounded := invoke("", "explore three-phase-commit -n 3 --rounds 2")
-	assert.Contains(t, bounded.out, "Faults fall in the first 2 rounds.")
+	assert.Contains(t, strings.Join(strings.Fields(bounded.out), " "), "no fault after round 2")
 	for line, want := range map[string]string{
-		"explore floodset -n 12 -f 6":          "about 8021690317493091783705534465 executions",
-		"explore floodset --depth 2":           "takes no depth",
-		"explore beb --rounds 2":               "beb has no number of rounds",
-		"explore floodset rounds=2 --rounds 3": "rounds is set twice",
-		"check floodset --model fail-stop":     "over timed-rounds",
-		"check phase-king --model byzantine":   "needs n > 4f",
-		"chain -n 9 -f 4":                      "70977892951523840 executions",
-		"chain -n 3 -f 3":                      "0 to 2 may crash",
-		"play --seeds 0 " + lastMessageLost:    "1 to 10000000 seeds",
+		"explore floodset -n 12 -f 6":            "about 8021690317493091783705534465 executions",
+		"explore floodset --depth 2":             "takes no depth",
+		"explore beb --rounds 2":                 "beb has no number of rounds",
+		"explore floodset rounds=2 --rounds 3":   "rounds is set twice",
+		"check floodset --model fail-stop":       "over timed-rounds",
+		"check phase-king --model byzantine":     "needs n > 4f",
+		"chain -n 9 -f 4":                        "70977892951523840 executions",
+		"check floodset over synchronizer -p ES": "only in lock step",
+		"chain -n 3 -f 3":                        "0 to 2 may crash",
+		"play --seeds 0 " + lastMessageLost:      "1 to 10000000 seeds",
 	} {
 		r := invoke("", line)
 		assert.Equal(t, exitUsage, r.exit, line)

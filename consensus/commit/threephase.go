@@ -53,8 +53,10 @@ const (
 )
 
 func (s status) String() string {
-	return [...]string{"uncertain", "ready", "aborted", "committed"}[min(s, committed)]
+	return [...]string{"uncertain", "ready", "aborted", "committed"}[s%4]
 }
+
+func (s status) decided() bool { return s == aborted || s == committed }
 
 // The three rounds of a turn.
 const (
@@ -86,7 +88,7 @@ func turn(r int) (coordinator upon.ID, step int) { return leader + upon.ID((r-1)
 func (c *ThreePhase) Messages(r int, out *round.Outbox[status]) {
 	switch coordinator, step := turn(r); {
 	case r == 1 && !c.vote:
-		out.To(coordinator, aborted)
+		out.To(coordinator, aborted) // a vote is a status too: no is aborted, and yes is uncertain
 	case step == collect:
 		out.To(coordinator, c.status)
 	case coordinator == c.p.Self() && (step == announce || c.status == committed):
@@ -115,9 +117,9 @@ func (c *ThreePhase) Transition(r int, in round.Inbox[status]) (halt bool) {
 
 // choose gives the coordinator's next status.
 func (c *ThreePhase) choose(first bool, reports round.Inbox[status]) status {
-	var count [committed + 1]int
+	count := map[status]int{}
 	for _, s := range reports.All() {
-		count[min(s, committed)]++
+		count[s]++
 	}
 	switch {
 	case count[aborted] > 0:
@@ -134,10 +136,10 @@ func (c *ThreePhase) choose(first bool, reports round.Inbox[status]) status {
 }
 
 func (c *ThreePhase) become(s status) {
-	if c.status >= aborted { // AC3
+	if c.status.decided() { // AC3
 		return
 	}
-	if c.status = s; s >= aborted {
+	if c.status = s; s.decided() {
 		c.decide.Trigger(s == committed)
 	}
 }

@@ -108,7 +108,9 @@ func dissent(h *spec.History, uniform bool) *spec.Violation {
 			return h.Violation("%v decided %s, and %v decided %s. %s", first.At, h.Names.Show(first.Value), e.At, h.Names.Show(e.Value), remark).
 				At(*first, "one decision").At(*e, "another")
 		}
-		earlier = append(earlier, e)
+		if !slices.ContainsFunc(earlier, func(first *spec.Event) bool { return first.At == e.At && first.Value == e.Value }) {
+			earlier = append(earlier, e)
+		}
 	}
 	return nil
 }

@@ -143,7 +143,7 @@ func (c *EIG[V]) resolve(x *node[V], path upon.Group) V {
 	}
 	values := make([]V, 0, len(x.children))
 	for q := range upon.ID(len(x.children)) {
-		if longer := path; longer.Add(q) { // C4: or one liar could fill a whole path
+		if longer := path; longer.Add(q) { // C4: not those on the path already, so that it has f+1 different ones
 			values = append(values, c.resolve(&x.children[q], longer))
 		}
 	}

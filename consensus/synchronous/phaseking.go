@@ -33,7 +33,7 @@ type PhaseKing[V comparable] struct {
 	fallback V
 
 	value    V
-	majority V   // the commonest in the first round of this phase
+	majority V   // the commonest in the first round of this phase; any rule for a tie will do
 	copies   int // of it
 }
 
@@ -76,12 +76,12 @@ func (c *PhaseKing[V]) Transition(r int, in round.Inbox[V]) (halt bool) {
 		return false
 	}
 	phase := r / 2
-	kings, spoke := in.From(inTurn(c.p, phase))
+	kingValue, spoke := in.From(inTurn(c.p, phase))
 	switch {
 	case 2*c.copies > c.p.N()+2*c.f: // C4: f of the copies may be lies that the king did not hear
 		c.value = c.majority
 	case spoke:
-		c.value = kings
+		c.value = kingValue
 	default:
 		c.value = c.fallback
 	}

@@ -94,7 +94,7 @@ func inRounds() []Entry {
 		algorithm: implement(synchronoustest.Consensus, func(k kit) Consensus { return synchronous.NewRotating[string](k.p, k.rounds(), k.f()) }),
 	}, {
 		Name: "early-stopping", Summary: "flood the least value, and stop one round after a round with no new silence",
-		Uses: rounds, Settings: []Setting{enoughRounds}, Model: sim.LockStep, Cost: "min(t+1, f+2) rounds of n(n-1) messages, if f of t crash",
+		Uses: rounds, Settings: []Setting{enoughRounds}, Model: sim.LockStep, Cost: "min(f+1, c+2) rounds of n(n-1) messages, if c processes crash",
 		algorithm: implement(synchronoustest.EarlyStopping, func(k kit) Consensus { return synchronous.NewEarlyStopping[string](k.p, k.rounds(), k.f()) }),
 	}, {
 		Name: "phase-king", Summary: "keep an overwhelming majority, or else obey the king of the phase",

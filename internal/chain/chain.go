@@ -4,8 +4,7 @@
 // it is correct in two executions and has the same view in both, it decides the same in both, and by
 // agreement so does every other correct process. A chain of such links from the execution in which
 // all start with 0 to that in which all start with 1 would have both decide alike, which validity
-// forbids. So where there is a chain, there is no algorithm. Where there is none, there is one: decide
-// 0 in just those executions that are linked to the first.
+// forbids. So where there is a chain, there is no algorithm.
 package chain
 
 import (

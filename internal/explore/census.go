@@ -38,10 +38,11 @@ type Census struct {
 	seating
 	hearings
 	verdicts
-	round int
-	next  []*bundle
-	index map[string]*bundle
-	key   []byte
+	round    int
+	troubled bool // faults may fall in this round, on the bundle at hand
+	next     []*bundle
+	index    map[string]*bundle
+	key      []byte
 }
 
 // Tally is what a census has found.
@@ -49,8 +50,8 @@ type Tally struct {
 	Counted, Others Executions
 	// Horizon, if above zero, is the last round with faults, and some executions go on after it.
 	Horizon int
-	// Endless says that some had not halted by the end, when they had done all that they must.
-	Endless     bool
+	// Endless, if above zero, is the round at which some had still not halted.
+	Endless     int
 	Coins, Maps bool // as in Reach
 	Hidden      string
 	Nodes       int
@@ -110,26 +111,36 @@ func (c *Census) foresee(work float64) {
 func (c *Census) count(workloads [][]spec.Call) Executions {
 	c.found, c.round, c.next, c.index = Executions{}, 0, nil, map[string]*bundle{}
 	c.plantAll(workloads)
-	for len(c.next) > 0 && c.err == nil {
+	for last := c.horizon; len(c.next) > 0 && c.err == nil; { // round with faults
 		level := c.next
 		c.round, c.next = c.round+1, nil
-		clear(c.index)
-		if c.round == c.horizon+1 {
-			c.Horizon = c.horizon
-		}
-		if c.round > c.horizon+sim.QuietRounds(c.N) {
+		if clear(c.index); c.round > last+sim.QuietRounds(c.N) {
 			c.judgeEndless(level)
 			break
 		}
-		c.learnRound(level)
-		for i, start := 0, c.work; i < len(level) && c.err == nil; i++ {
-			c.crash(level[i], 0, upon.Group{}, c.room(level[i]))
-			if spent := c.work - start; spent > c.Trial {
-				c.foresee(float64(spent) / float64(i+1) * float64(len(level)-i-1))
-			}
+		// Where the processes do not halt, faults stop once nothing is missing.
+		if troubled := func(n *bundle) bool { return c.calm.halts || c.owes(n) }; !slices.ContainsFunc(level, troubled) {
+			last = min(last, c.round-1)
+		} else if c.round == c.horizon+1 {
+			c.Horizon = c.horizon
 		}
+		c.learnRound(level)
+		c.each(level, func(n *bundle) {
+			c.troubled = c.round <= last && (c.calm.halts || c.owes(n))
+			c.crash(n, 0, upon.Group{}, c.room(n))
+		})
 	}
 	return c.found
+}
+
+// each works on bundles, unless the first few show that it would not end.
+func (c *Census) each(level []*bundle, work func(*bundle)) {
+	for i, start := 0, c.work; i < len(level) && c.err == nil; i++ {
+		work(level[i])
+		if spent := c.work - start; spent > c.Trial {
+			c.foresee(float64(spent) / float64(i+1) * float64(len(level)-i-1))
+		}
+	}
 }
 
 // plantAll begins each execution with its inputs, and with who is to lie or omit.
@@ -163,7 +174,7 @@ func (c *Census) plantAll(workloads [][]spec.Call) {
 
 // room is how many more may crash. A liar can do all that a crash does.
 func (c *Census) room(n *bundle) int {
-	if c.Stack.Model.Lies || c.round > c.horizon {
+	if c.Stack.Model.Lies || !c.troubled {
 		return 0
 	}
 	return c.Stack.Model.Crashes.Of(c.N) - n.faulty()

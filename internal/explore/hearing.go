@@ -115,18 +115,18 @@ func (c *Census) with(h *heard, m *message) *heard {
 // hear gives what the round can do to one process. What reaches one that takes no step makes no
 // difference, but each choice of it is an execution.
 func (c *Census) hear(from *bundle, at upon.ID, crashing upon.Group) []hearing {
-	me, lossy := from.seats[at], c.lossy && c.round <= c.horizon
+	me, lossy := from.seats[at], c.lossy && c.troubled
 	key := append(me.appendTo(c.key[:0]), bit(crashing.Has(at)))
 	var mail []*message
 	var unsure []bool
 	for q, sender := range from.seats {
-		if sender.fate == lying {
+		if sender.fate == lying && c.troubled {
 			key = append(key, 0, byte(q))
 		}
 		if sender.sends == nil {
 			continue
 		}
-		doubt := lossy || crashing.Has(upon.ID(q)) || c.round <= c.horizon && (sender.fate == omitting || me.fate == omitting)
+		doubt := lossy || crashing.Has(upon.ID(q)) || c.troubled && (sender.fate == omitting || me.fate == omitting)
 		for _, m := range sender.sends.sends {
 			if m.to == at {
 				mail, unsure = append(mail, m), append(unsure, doubt)
@@ -161,7 +161,7 @@ func (c *Census) learnHearings(from *bundle, at upon.ID, crashes bool, mail []*m
 		offers = append(offers, []*message{m, nil}[:1+bit(unsure[i])])
 	}
 	for q, sender := range from.seats {
-		if sender.fate == lying {
+		if sender.fate == lying && c.troubled {
 			lies := []*message{nil}
 			for _, lie := range c.lies {
 				lies = append(lies, c.messageOf(upon.ID(q), at, lie))

@@ -56,6 +56,9 @@ func (c *Census) reckon() error {
 // size sums, over the sets of faulty processes, the product of the ways in which each can fail.
 func (c *Census) size() *big.Int {
 	model, f, rounds := c.Stack.Model, c.estimate.F, min(c.horizon, c.calm.rounds)
+	if !c.calm.halts && c.calm.shown > 0 {
+		rounds = min(rounds, c.calm.shown)
+	}
 	power := func(base, exponent int) *big.Int {
 		return new(big.Int).Exp(big.NewInt(int64(base)), big.NewInt(int64(exponent)), nil)
 	}

@@ -135,6 +135,7 @@ type rehearsal struct {
 	rounds  int
 	shown   int  // the last round with an indication
 	cut     bool // it was too long
+	halts   bool
 }
 
 func (s *Search) rehearse(calls []spec.Call) (r rehearsal) {
@@ -147,8 +148,11 @@ func (s *Search) rehearse(calls []spec.Call) (r rehearsal) {
 		r.phrases = stage.Rehearse(calls)
 		r.cut = errors.Is(stage.Err(), sim.ErrBudget)
 		r.rounds, _ = stage.Round()
+		r.halts = !stage.Stepping()
 		for _, e := range stage.History().Events {
-			r.shown = max(r.shown, e.Round)
+			if !r.cut {
+				r.shown = max(r.shown, e.Round)
+			}
 		}
 		return nil
 	}, false) // the job gives no error

@@ -15,13 +15,14 @@ import (
 type verdicts struct {
 	found     Executions
 	violating map[string]bool    // by what the properties can tell
+	owing     map[string]bool    // likewise
 	witnesses map[string]*bundle // by property, one with the fewest faults
 	samples   []*bundle
 	history   spec.History
 }
 
 func newVerdicts() verdicts {
-	return verdicts{violating: map[string]bool{}, witnesses: map[string]*bundle{}}
+	return verdicts{violating: map[string]bool{}, owing: map[string]bool{}, witnesses: map[string]*bundle{}}
 }
 
 func (c *Census) ordered() bool {
@@ -53,42 +54,70 @@ func (c *Census) record(violates bool, count uint64) {
 
 // weigh judges the first execution of a bundle. Unless that is over, liveness can only be missing.
 func (c *Census) weigh(n *bundle, over bool) (violates, missing bool) {
-	c.history.Read(trace.Trace{Names: c.names, Events: n.events(), Tolerated: c.Stack.Model.Crashes.Of(c.N)})
-	c.spend(8 + 2*len(c.history.Events))
+	c.read(n)
 	for _, p := range c.Properties {
 		switch {
 		case p.Judge(&c.history) == nil:
 		case p.Liveness && !over:
 			missing = true
 		default:
-			if other := c.witnesses[p.Code]; other == nil || n.faulty() < other.faulty() {
-				c.witnesses[p.Code] = n
-			}
+			c.witness(p, n)
 			violates = true
 		}
 	}
 	return violates, missing
 }
 
-// judgeEndless has the simulator go on with those that have not halted, if something is missing.
+// judgeEndless has the simulator go on with each that has not halted, if something is missing. Once one
+// has been waited for in vain, it has less patience with the others.
 func (c *Census) judgeEndless(level []*bundle) {
-	const mostSettled = 64
-	left, stuck := mostSettled, false
-	for _, n := range level {
+	patience := sim.Hasty
+	c.Endless = c.round - 1
+	c.each(level, func(n *bundle) {
 		violates, missing := c.weigh(n, false)
-		if missing && left > 0 && !stuck && c.err == nil {
-			stage, _ := c.replay(n)
-			stuck = slices.ContainsFunc(c.Properties, func(p spec.Property) bool {
-				verdict, _ := stage.Judge(p)
-				return p.Liveness && verdict == spec.Violated
-			})
-			if left--; c.Judge(stage, false) && stage.Err() != nil {
-				left = 0
+		if missing {
+			stage, _ := c.replay(n, patience)
+			for _, p := range c.Properties {
+				if verdict, _ := stage.Judge(p); verdict == spec.Violated {
+					if c.witness(p, n); p.Liveness {
+						patience = sim.Usual
+					}
+					violates = true
+				}
+			}
+			if stage.Err() != nil && c.Judge(stage, false) {
+				c.stop(ErrFound)
 			}
 		}
-		c.Endless = true
-		c.record(violates || missing && stuck, n.count) // once one is stuck, the others are taken to be
+		c.record(violates, n.count)
+	})
+}
+
+func (c *Census) witness(p spec.Property, n *bundle) {
+	if other := c.witnesses[p.Code]; other == nil || n.faulty() < other.faulty() {
+		c.witnesses[p.Code] = n
 	}
+}
+
+// owes reports whether a promise of the stack is still waiting for something in a bundle, or cannot tell.
+func (c *Census) owes(n *bundle) bool {
+	key := []byte{bit(n.lossy)}
+	for _, s := range n.seats {
+		key = s.retired.appendTo(key)
+	}
+	owes, known := c.owing[string(key)]
+	if !known {
+		c.read(n)
+		awaited := slices.DeleteFunc(slices.Clone(c.Stack.Properties), func(p spec.Property) bool { return !p.Liveness })
+		owes = len(awaited) == 0 || slices.ContainsFunc(awaited, func(p spec.Property) bool { return p.Judge(&c.history) != nil })
+		c.owing[string(key)] = owes
+	}
+	return owes
+}
+
+func (c *Census) read(n *bundle) {
+	c.history.Read(trace.Trace{Names: c.names, Events: n.events(), Tolerated: c.Stack.Model.Crashes.Of(c.N)})
+	c.spend(8 + 2*len(c.history.Events))
 }
 
 // path gives the bundles of an execution, from that at which round 1 is sent.
@@ -147,7 +176,7 @@ func (n *bundle) failure(at upon.ID) (e trace.Event, fails bool) {
 func (c *Census) confirm() {
 	for i := 0; i < len(c.samples) && c.err == nil && (c.foreign || c.Wary); i++ {
 		n := c.samples[i]
-		stage, err := c.replay(n)
+		stage, err := c.replay(n, sim.Hasty)
 		told := slices.DeleteFunc(n.events(), func(e trace.Event) bool { return !visible(e.Kind) })
 		seen := slices.DeleteFunc(slices.Clone(stage.Trace().Events), func(e trace.Event) bool { return !visible(e.Kind) })
 		for _, events := range [][]trace.Event{told, seen} {
@@ -167,7 +196,7 @@ func (c *Census) confirm() {
 
 // accuse has a run judged that is sure to go wrong, if the tables are right.
 func (c *Census) accuse(n *bundle, breach bool, violated ...spec.Property) {
-	stage, _ := c.replay(n)
+	stage, _ := c.replay(n, sim.Hasty)
 	sure := !breach || stage.Err() != nil
 	for _, p := range violated {
 		verdict, _ := stage.Judge(p)
@@ -179,7 +208,7 @@ func (c *Census) accuse(n *bundle, breach bool, violated ...spec.Property) {
 }
 
 // replay plays the first execution of a bundle in a whole system, and lets it settle.
-func (c *Census) replay(n *bundle) (*scenario.Stage, error) {
+func (c *Census) replay(n *bundle, patience sim.Patience) (*scenario.Stage, error) {
 	path, config := n.path(), c.simulation()
 	config.Forced = make([][]int, c.N)
 	for _, hop := range path {
@@ -195,11 +224,11 @@ func (c *Census) replay(n *bundle) (*scenario.Stage, error) {
 		for round, hop := range path {
 			p.playRound(round, hop)
 		}
-		stage.Awaited, stage.Patience = c.Properties, sim.Hasty
+		stage.Awaited, stage.Patience = c.Properties, patience
 		p.try(func() error { return stage.Calm(sim.Calm{}) })
 		return cmp.Or(stage.Audit(), p.err)
 	}, false)
-	c.Search.spend(50 + stage.Spent())
+	c.spend(50 + stage.Spent())
 	return stage, err
 }
 

@@ -46,7 +46,7 @@ type Face struct {
 	Value int
 	// Salt picks the fields that are changed, besides those that hold a word.
 	Salt uint64
-	// Noisy draws Value anew for each part. Strange puts in a word that no request has.
+	// Noisy draws Value anew for each part. Strange puts in a word that no request has, or a number that no message has.
 	Noisy, Strange bool
 	// Wild also changes what gives a message its place, such as a round or a process, and the lengths of lists.
 	Wild bool
@@ -71,6 +71,8 @@ func (b *Book) Lie(m any, face Face, r *rand.Rand) any {
 			v.SetBool(k%2 == 1)
 		case v.Type() == idType:
 			v.Set(reflect.ValueOf(upon.ID(k % b.n)))
+		case face.Strange && (v.CanInt() || v.CanUint()):
+			v.Set(reflect.ValueOf([...]int{-1, 2, b.n, 100, -100}[k%5]).Convert(v.Type()))
 		case known != nil:
 			v.Set(known[k%len(known)])
 		}

@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -38,11 +39,8 @@ func (s *Speller) Learn(m any) {
 func (s *Speller) learn(v reflect.Value, in holder) {
 	switch v.Kind() {
 	case reflect.Interface, reflect.Pointer:
-		if v.IsNil() {
-			return
-		}
-		if t := v.Elem().Type(); v.Kind() == reflect.Interface && !slices.Contains(s.held[in], t) {
-			s.held[in] = append(s.held[in], t)
+		if v.Kind() == reflect.Interface && v.CanInterface() && !slices.Contains(s.held[in], reflect.TypeOf(v.Interface())) {
+			s.held[in] = append(s.held[in], reflect.TypeOf(v.Interface()))
 		}
 		s.learn(v.Elem(), in)
 	case reflect.Struct:
@@ -85,7 +83,7 @@ func (s *Speller) fill(v reflect.Value, written trace.Value, in holder) error {
 	isNil := written.Shape == trace.Atom && !written.IsString && (strings.EqualFold(written.Text, "nil") || written.Text == "⊥")
 	switch v.Kind() {
 	case reflect.Interface:
-		if isNil {
+		if isNil && slices.Contains(s.held[in], nil) {
 			return nil
 		}
 		return s.fillAny(v, written, in)
@@ -111,7 +109,7 @@ func (s *Speller) fillAny(v reflect.Value, written trace.Value, in holder) error
 	none, closest := &misfit{written: written}, error(nil)
 	for _, words := range []bool{false, true} {
 		for _, t := range s.held[in] {
-			if (t.Kind() == reflect.String) != words || !t.AssignableTo(v.Type()) {
+			if t == nil || (t.Kind() == reflect.String) != words || !t.AssignableTo(v.Type()) {
 				continue
 			}
 			fresh := reflect.New(t).Elem()
@@ -152,14 +150,13 @@ func (s *Speller) fillStruct(v reflect.Value, written trace.Value) error {
 	if name == "envelope" && t.NumField() == 1 {
 		return s.fill(v.Field(0), written, holder{t, 0})
 	}
-	var fields []string
 	for f := range t.Fields() {
-		if fields = append(fields, strings.ToLower(f.Name)); !f.IsExported() && !f.Anonymous {
+		if !f.IsExported() && !f.Anonymous {
 			return fmt.Errorf("a %s encodes itself, and cannot be written out", name)
 		}
 	}
-	if written.Shape != trace.Record && written.Shape != trace.Atom || !strings.EqualFold(written.Text, name) || len(written.Items) != len(fields) {
-		return unlike(written, name+"("+strings.Join(fields, ", ")+")")
+	if written.Shape != trace.Record && written.Shape != trace.Atom || !strings.EqualFold(written.Text, name) || len(written.Items) != t.NumField() {
+		return unlike(written, shape(t))
 	}
 	for i, item := range written.Items {
 		if err := s.fill(v.Field(i), item, holder{t, i}); err != nil {
@@ -169,10 +166,23 @@ func (s *Speller) fillStruct(v reflect.Value, written trace.Value) error {
 	return nil
 }
 
+// shape gives "claim(path, value)" for a struct, and for any other type its name.
+func shape(t reflect.Type) string {
+	name, _, _ := strings.Cut(t.Name(), "[")
+	if t.Kind() != reflect.Struct {
+		return cmp.Or(name, t.String())
+	}
+	var fields []string
+	for f := range t.Fields() {
+		fields = append(fields, strings.ToLower(f.Name))
+	}
+	return name + "(" + strings.Join(fields, ", ") + ")"
+}
+
 func (s *Speller) fillList(v reflect.Value, written trace.Value, in holder) error {
 	switch size := len(written.Items); {
 	case written.Shape != trace.List && written.Shape != trace.Set:
-		return unlike(written, "a list")
+		return unlike(written, "a list ["+shape(v.Type().Elem())+", ...]")
 	case v.Kind() == reflect.Array && v.Len() != size:
 		return unlike(written, "a list of "+strconv.Itoa(v.Len()))
 	case v.Kind() == reflect.Slice && size > 0:
@@ -214,31 +224,18 @@ func (s *Speller) fillMap(v reflect.Value, written trace.Value, in holder) error
 }
 
 func (s *Speller) fillAtom(v reflect.Value, written trace.Value) error {
-	const mostNamed = 256 // values of a type that names them
 	word, wanted := written.Text, "a number"
 	var parsed any
 	var err error
-	switch _, named := v.Interface().(fmt.Stringer); {
-	case v.Type() == idType:
-		id := slices.IndexFunc(s.Names, func(name string) bool { return text.Fold(name) == text.Fold(word) })
-		if parsed, wanted = id, "a process"; id < 0 {
-			err = strconv.ErrSyntax
-		}
-	case v.Type() == reflect.TypeFor[time.Duration]():
-		parsed, err = time.ParseDuration(word)
-		wanted = "a length of time"
-	case named && (v.CanInt() || v.CanUint()):
-		wanted, err = "a "+v.Type().Name(), strconv.ErrSyntax
-		for k := 0; k < mostNamed && err != nil; k++ {
-			if parsed = k; strings.EqualFold(fmt.Sprint(reflect.ValueOf(k).Convert(v.Type()).Interface()), word) {
-				err = nil
-			}
-		}
+	switch {
 	case v.Kind() == reflect.String:
 		parsed, wanted = word, "a word"
 	case v.Kind() == reflect.Bool:
 		parsed, err = strconv.ParseBool(strings.ToLower(word))
 		wanted = "true or false"
+	case v.Type() == reflect.TypeFor[time.Duration]():
+		parsed, err = time.ParseDuration(word)
+		wanted = "a length of time"
 	case v.CanInt():
 		parsed, err = strconv.ParseInt(word, 10, v.Type().Bits())
 	case v.CanUint():
@@ -246,7 +243,17 @@ func (s *Speller) fillAtom(v reflect.Value, written trace.Value) error {
 	default:
 		parsed, err = strconv.ParseFloat(word, 64)
 	}
-	if err != nil || written.Shape != trace.Atom || written.IsString && v.Kind() != reflect.String && (v.Type() == idType || wanted == "a number") {
+	if _, named := v.Interface().(fmt.Stringer); named && wanted == "a number" {
+		if wanted = "a " + v.Type().Name(); v.Type() == idType {
+			wanted = "a process"
+		}
+		for k := 0; k < trace.MostNamed && err != nil; k++ {
+			if name := s.Names.Literal(reflect.ValueOf(k).Convert(v.Type()).Interface()).Text; text.Fold(name) == text.Fold(word) {
+				parsed, err = k, nil
+			}
+		}
+	}
+	if err != nil || written.Shape != trace.Atom || written.IsString && v.Kind() != reflect.String {
 		return unlike(written, wanted)
 	}
 	v.Set(reflect.ValueOf(parsed).Convert(v.Type()))

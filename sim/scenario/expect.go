@@ -153,6 +153,9 @@ func (p *parser) expectIndications(c *cursor, at upon.ID, kind indication) expec
 	var want []indicated
 	for nothing := c.accept("nothing"); !nothing && (want == nil || !c.done() && !c.sees("in", "any", "order")); c.accept(",") {
 		item := indicated{c.pattern(), -1, 0}
+		if kind.values != nil && !slices.Contains(kind.values, item.value.String()) {
+			c.fail("Write "+text.List(kind.values, "or")+".", "a process never %s %s", words[0], text.Quote(item.value.String()))
+		}
 		if link != "" && c.accept(link) {
 			item.peer = p.process(c)
 		}

@@ -60,8 +60,8 @@ func matches(pattern, v trace.Value) bool {
 			return strings.EqualFold(pattern.Text, v.Text)
 		}
 		payload, ok := v.Payload()
-		if pattern.Text == "⊥" && !payload.IsString {
-			pattern.Text = "nil"
+		if !payload.IsString && payload.Text == map[string]string{"⊥": "nil", "1": "true", "0": "false"}[pattern.Text] {
+			pattern.Text = payload.Text
 		}
 		return ok && (pattern.Text == payload.Text || !payload.IsString && strings.EqualFold(pattern.Text, payload.Text))
 	case pattern.Shape == trace.Record || v.Shape == trace.Record:

@@ -170,6 +170,8 @@ func (s *Stage) onMessage(l Line, lenient bool, move func(number int) error) err
 	at := c.Names.Of(l.At)
 	switch {
 	case all != nil || lenient:
+	case l.Op == Receive && c.Model.LockStep:
+		return move(0) // which says why not
 	case s.Down(l.At):
 		return mistake("Move this before the crash.", "%s has crashed, and nothing reaches it", at)
 	case l.At == l.Peer && c.OwnCopiesAtOnce:

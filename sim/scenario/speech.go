@@ -20,7 +20,7 @@ func (s Speech) write(names trace.Names) string {
 	if s.message == nil {
 		return s.written.String()
 	}
-	return names.Describe(s.message).String()
+	return names.Literal(s.message).String()
 }
 
 // Renamed gives a recorded speech with other processes in it, and false if one of them is negative.
@@ -40,14 +40,18 @@ func (s *Stage) say(l Line) error {
 	return s.Forge(l.At, *l.Reaching, m)
 }
 
-// spell knows the types of message that this run has carried, and those of a few honest ones.
+// spell knows the types of message that this run has carried, and those of a few others: with no
+// fault, and with one process silent.
 func (s *Stage) spell(written trace.Value) (any, error) {
-	const rehearsals = 3
+	const rehearsals = 12
 	if s.speller == nil {
 		s.speller = &forge.Speller{Names: s.Config().Names}
 		var honest Stage
 		config, r := s.Config(), rand.New(rand.NewPCG(0, 0))
 		for i := 0; i < rehearsals && s.stack.Workload != nil && honest.Open(s.stack, config) == nil; i++ {
+			if i%3 > 0 {
+				_ = honest.Crash(upon.ID(i / 3 % config.N)) // if the model lets it
+			}
 			for _, p := range honest.Rehearse(s.stack.Workload(r, config.N)) {
 				s.speller.Learn(p.Value)
 			}

@@ -55,6 +55,7 @@ type request struct {
 type indication struct {
 	form      spec.Form
 	past      string
+	values    []string
 	subscribe func(top any, tell func(upon.ID, any))
 }
 
@@ -78,7 +79,7 @@ func Bind[M any](s spec.Spec[M], model sim.Model, build func(*upon.Process, upon
 	}
 	for _, i := range s.Indications {
 		stack.indications = append(stack.indications,
-			indication{i.Form, i.Past, func(top any, tell func(upon.ID, any)) { i.Subscribe(top.(M), tell) }})
+			indication{i.Form, i.Past, i.Values, func(top any, tell func(upon.ID, any)) { i.Subscribe(top.(M), tell) }})
 	}
 	return stack, nil
 }
@@ -102,8 +103,11 @@ func (s *Stack) Property(name string) (spec.Property, error) {
 	found, err := spec.Find(name, slices.Concat(s.Properties, s.Related))
 	for _, p := range slices.Backward(s.Properties) {
 		if err != nil && strings.HasSuffix(text.Fold(p.Name), "-"+text.Fold(name)) {
-			return p, nil
+			found, err = p, nil
 		}
+	}
+	if found.LockStep && !s.Model.LockStep {
+		return found, fmt.Errorf("%v speaks of rounds, and can be judged only in lock step", found)
 	}
 	return found, err
 }

@@ -30,8 +30,8 @@ var (
 		Judge:     func(h *spec.History) *spec.Violation { return againstAll(h, true) },
 	}
 	earlyDecision = spec.Property{
-		Code: "ES", Name: "early-decision", Unordered: true, Judge: late,
-		Statement: "In lock step, if t processes may fail and f do, no process decides after round min(t+1, f+2).",
+		Code: "ES", Name: "early-decision", Unordered: true, LockStep: true, Judge: late,
+		Statement: "If t processes may fail and f do, no process decides after round min(t+1, f+2).",
 	}
 	attackValidity = spec.Property{
 		Code: "CA", Name: "validity", Unordered: true,

@@ -44,7 +44,7 @@ func withLiars() []Fault {
 	return []Fault{
 		king("keeps-a-bare-majority", "C4", "c.p.N()+2*c.f:", "c.p.N():"),
 		king("has-f-phases", "C4", "if phase <= c.f {", "if phase < c.f {"),
-		king("obeys-whoever-speaks", "C4", "switch {", "for _, v := range in.All() { kings, spoke = v, true }\n\tswitch {"),
+		king("obeys-whoever-speaks", "C4", "switch {", "for _, v := range in.All() { kingValue, spoke = v, true }\n\tswitch {"),
 		eig("runs-f-rounds", "C4", "if r <= c.f {", "if r < c.f {"),
 		eig("counts-a-process-twice-on-a-path", "C4 V3", "longer.Add(q) {", "longer.Add(q) || true {"),
 		bracha("is-ready-on-a-bare-half", "RB4", "> rb.p.N()+rb.f {", ">= rb.p.N() {").within(Search{Depth: 4, Sends: 12}),
@@ -66,7 +66,7 @@ func commits() []Fault {
 		three("commits-before-all-are-ready", "AC1", "== c.p.N():\n\t\treturn ready", "== c.p.N():\n\t\treturn committed"),
 		three("commits-on-one-that-is-ready", "AC1", "none has aborted\n\t\treturn ready", "\n\t\treturn committed"),
 		three("has-only-two-turns", "AC5", "r == 3*c.p.N()", "r == 3*min(c.p.N(), 2)"),
-		three("confirms-an-abort-and-is-obeyed", "AC1 AC2 AC3", confirm, always, "if c.status >= aborted {", "if c.status >= aborted && s <= c.status {").
+		three("confirms-an-abort-and-is-obeyed", "AC1 AC2 AC3", confirm, always, "if c.status.decided() {", "if c.status.decided() && s <= c.status {").
 			shownBy("abort-confirmed", "abort-overturned"),
 	}
 }
