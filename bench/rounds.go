@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/upon/upon/internal/catalog"
-	longrun "github.com/upon/upon/internal/load"
 )
 
 // roundMatches has each round-based algorithm, and each runner, bear one fault among 50 and among 5.
