@@ -17,7 +17,7 @@ const module = "github.com/upon/upon"
 
 // algorithms are the packages that must run under any runtime, each of which may
 // import only those before it.
-var algorithms = []string{".", "clock", "link", "fd", "round", "broadcast", "consensus", "consensus/paxos", "consensus/synchronous", "consensus/commit", "order"}
+var algorithms = []string{".", "clock", "link", "fd", "round", "broadcast", "consensus", "consensus/paxos", "consensus/synchronous", "consensus/commit", "order", "election", "mutex", "snapshot"}
 
 // runtimes are the other packages, with what each may import of the module besides
 // the root and its helpers.

@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"errors"
 	"math/rand/v2"
 	"sort"
 	"time"
@@ -52,30 +51,15 @@ func (c *campaign) job(s schedule) job {
 		}
 		stage.Repeats *= s.patience
 
-		var failure error
-		request := func(call spec.Call) {
-			if err := stage.Make(call); err != nil && errors.Is(err, scenario.ErrCall) {
-				failure = err
-			}
+		agenda := stage.Agenda(calls)
+		load := sim.Workload{
+			Requests: agenda.Len(), Make: func(int) { agenda.Make() }, Ready: agenda.Ready, Deep: c.stack.Deep, Inputs: c.stack.Inputs != nil,
 		}
-		uncued := make([]*spec.Call, 0, len(calls))
-		add := func(calls []spec.Call) int {
-			before := len(uncued)
-			for k := range calls {
-				if calls[k].When != nil {
-					request(calls[k])
-				} else {
-					uncued = append(uncued, &calls[k])
-				}
-			}
-			return len(uncued) - before
-		}
-		load := sim.Workload{Requests: add(calls), Make: func(k int) { request(*uncued[k]) }, Deep: c.stack.Deep, Inputs: c.stack.Inputs != nil}
 		if phrases != nil {
 			load.Phrases, load.Words = phrases, c.stack.Words(calls)
 		}
 		if c.stack.Recovered != nil {
-			load.Recovered = func(at upon.ID) int { return add(c.stack.Recovered(r, at)) }
+			load.Recovered = func(at upon.ID) int { return agenda.Add(c.stack.Recovered(r, at)) }
 		}
 		_ = stage.Storm(r, load) // the stage keeps whatever ends the run
 		// Most runs stop once nothing is missing. A few stay, to see if something comes twice.
@@ -87,9 +71,9 @@ func (c *campaign) job(s schedule) job {
 			calm.Within = *s.delay
 		}
 		c.lastDelay = calm.Within
-		_ = stage.Calm(calm)
+		_ = agenda.Finish(calm)
 		_ = stage.Audit()
-		return failure
+		return agenda.Err
 	}
 }
 

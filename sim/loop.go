@@ -40,7 +40,7 @@ func (w *World) Loop() error {
 		return w.err
 	}
 	w.loop = &loop{event: len(w.events), began: w.now}
-	return w.photograph(&w.loop.state)
+	return w.photograph(&w.loop.printer, &w.loop.state)
 }
 
 // Repeat settles a run by showing that it can go on for ever, fairly and with nothing more
@@ -53,15 +53,13 @@ func (w *World) Repeat() error {
 		return refuse(`Put "loop" before the first line that repeats.`, "nothing says what is to repeat")
 	}
 	var now snapshot
-	if err := w.photograph(&now); err != nil {
+	if err := w.photograph(&w.loop.printer, &now); err != nil {
 		return err
 	}
-	for at, sum := range now.processes {
-		if sum != w.loop.state.processes[at] {
-			return refuse(mend, `%s is not in the state that it had at "loop"`, w.name(upon.ID(at)))
-		}
+	if at := now.differs(&w.loop.state); at >= 0 {
+		return refuse(mend, `%s is not in the state that it had at "loop"`, w.name(at))
 	}
-	if !maps.Equal(now.flight, w.loop.state.flight) {
+	if !w.sameFlight(&w.loop.printer, &w.loop.state) {
 		return refuse(mend, `the messages in flight are not those at "loop"`)
 	}
 	if flaw := w.unfairness(); flaw != "" {
@@ -71,9 +69,22 @@ func (w *World) Repeat() error {
 	return w.finish("it is back where the loop began")
 }
 
-func (w *World) photograph(s *snapshot) error {
-	printer := &w.loop.printer
-	s.processes, s.flight = make([]fingerprint.Sum, w.config.N), map[parcel]int{}
+// differs gives a process that is in another state, or nobody.
+func (s *snapshot) differs(other *snapshot) upon.ID {
+	for at, sum := range s.processes {
+		if sum != other.processes[at] {
+			return upon.ID(at)
+		}
+	}
+	return nobody
+}
+
+func (w *World) sameFlight(printer *fingerprint.Printer, s *snapshot) bool {
+	return maps.Equal(w.parcels(printer), s.flight)
+}
+
+func (w *World) photograph(printer *fingerprint.Printer, s *snapshot) error {
+	s.processes, s.flight = make([]fingerprint.Sum, w.config.N), w.parcels(printer)
 	for at := range upon.ID(w.config.N) {
 		if inside, _ := w.Inside(at); !w.down.Has(at) {
 			timing := fingerprint.Durations
@@ -86,7 +97,11 @@ func (w *World) photograph(s *snapshot) error {
 			}
 		}
 	}
-	places := map[[2]upon.ID]int{}
+	return nil
+}
+
+func (w *World) parcels(printer *fingerprint.Printer) map[parcel]int {
+	flight, places := map[parcel]int{}, map[[2]upon.ID]int{}
 	for m := range w.network.from(0) {
 		p := parcel{from: m.From, to: m.To, value: printer.Message(m.Value)}
 		if link := [2]upon.ID{m.From, m.To}; w.config.Model.Links == FIFOLinks {
@@ -95,9 +110,9 @@ func (w *World) photograph(s *snapshot) error {
 		if w.config.Model.MaxDelay > 0 {
 			p.age = w.now - m.Sent
 		}
-		s.flight[p]++
+		flight[p]++
 	}
-	return nil
+	return flight
 }
 
 // unfairness says what keeps the stretch since the loop from being a fair run's last.

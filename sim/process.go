@@ -54,6 +54,7 @@ func (p *process) Now() time.Duration { return p.world.now + p.skew }
 // run leaves the choices of the others as they were.
 func (p *process) Choose(n int) (choice int) {
 	w, forced := p.world, len(p.forced) > 0
+	w.draws++
 	switch p.drew = len(w.events); {
 	case forced:
 		choice, p.forced = min(p.forced[0], n-1), p.forced[1:]

@@ -20,9 +20,11 @@ type Calm struct {
 	// indications of the top modules.
 	Progress func() int
 	// Missing, if set, reports whether something that must happen has yet to. It
-	// matters only to a run whose timers never stop, as does Patience.
+	// matters only to a run that never comes to rest, as does Patience.
 	Missing  func() bool
 	Patience Patience
+	// Restless says that messages may go round for ever with no timer, as a token does.
+	Restless bool
 }
 
 // String says how messages arrive, for a reader.
@@ -38,7 +40,8 @@ func (w *World) Settle() error { return w.SettleWith(Calm{}) }
 
 // SettleWith stops all faults, makes the oracles truthful, and runs messages and
 // timers in the order of time until the run has settled: nothing is enabled, or
-// every timer that keeps running has fired many times with nothing new to see. It
+// every timer that keeps running has fired many times with nothing new to see, or
+// messages go round and round. It
 // neither heals a partition nor recovers a process.
 func (w *World) SettleWith(calm Calm) error {
 	if w.err == nil && (calm.Within < 0 || calm.Within > never/longLull) {
@@ -57,6 +60,7 @@ func (w *World) SettleWith(calm Calm) error {
 	w.move(start)
 	lull := lull{world: w, calm: calm, until: w.now, start: w.now}
 	var rally rally
+	circuit := circuit{lull: lull}
 	for w.err == nil {
 		if w.detectors.stale {
 			w.announce()
@@ -72,6 +76,11 @@ func (w *World) SettleWith(calm Calm) error {
 			w.now = arrival
 			if w.receive(m, true); endless {
 				w.slowDown(&calm)
+			} else if p == nil && w.err == nil {
+				if reason := circuit.closed(); reason != "" && !w.Ticking() {
+					w.lull = 0
+					return w.finish(reason)
+				}
 			}
 		case p == nil:
 			w.lull = 0

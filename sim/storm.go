@@ -14,6 +14,8 @@ type Workload struct {
 	// Make is called so many times, with 0, 1, 2, …
 	Requests int
 	Make     func(i int)
+	// Ready, if set, reports whether Make has anything to do now.
+	Ready func() bool
 	// Recovered, if set, is told of each recovery, and gives how many requests that adds.
 	Recovered func(at upon.ID) int
 	// Deep has most storms go in rounds, for faults that take several to show.
@@ -170,7 +172,7 @@ func (s *storm) enabled(receipt bool) [moveKinds]bool {
 	w := s.w
 	return [moveKinds]bool{
 		toReceive: receipt,
-		toRequest: s.made < s.Requests,
+		toRequest: s.made < s.Requests && (s.Ready == nil || s.Ready()),
 		toNotify:  len(s.notices) > 0,
 		toMislead: w.detectors.used&^(Perfect|Quasi) != 0,
 		toFire:    w.nextAlarm() != nil,

@@ -92,6 +92,7 @@ type progress struct {
 	round    int        // in lock step, the latest to have begun
 	midRound bool
 
+	draws   int
 	moves   int
 	last    lastStep
 	settled int // the move at which the run last settled

@@ -17,19 +17,19 @@ func (t *Trace) Causality() *clock.Causality {
 	sends := map[int]int{} // message → event
 	for i, e := range t.Events {
 		switch e.Kind {
-		case Receive:
-			c.Add(e.At, sends[e.Message])
 		case Duplicate:
 			original, _ := strconv.Atoi(e.Name) // the simulator wrote it
 			sends[e.Message] = sends[original]
-			fallthrough
-		case Lose, Partition, Heal, Round, Loop, Settle, Leap, Settled:
-			c.Add(upon.ID(len(t.Names)))
 		case Send:
 			sends[e.Message] = i
-			fallthrough
-		default:
+		}
+		switch {
+		case e.Kind == Receive:
+			c.Add(e.At, sends[e.Message])
+		case e.Kind.isAtProcess():
 			c.Add(e.At)
+		default:
+			c.Add(upon.ID(len(t.Names)))
 		}
 	}
 	return &c

@@ -3,6 +3,7 @@
 package trace
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -52,6 +53,11 @@ const (
 
 // IsEffect reports whether events of this kind happen within a step.
 func (k Kind) IsEffect() bool { return k >= Send }
+
+// isAtProcess reports whether it is something that a process does, and not the network or the run.
+func (k Kind) isAtProcess() bool {
+	return !slices.Contains([]Kind{Lose, Duplicate, Partition, Heal, Round, Loop, Settle, Leap, Settled}, k)
+}
 
 // The Names that qualify an event.
 const (

@@ -192,3 +192,8 @@ func Delivers[M upon.Deliverer]() Indication[M] {
 		},
 	}
 }
+
+// Sends is the request "sends <message> to <process>" of any module that is a network.
+func Sends[M upon.Network]() Request[M] {
+	return Request[M]{Form: "sends <message> to <process>", Do: func(net M, c Call) { net.Send(c.Peer, c.Args[0]) }}
+}

@@ -48,6 +48,9 @@ type Spec[M any] struct {
 	// only this many times, counted afresh whenever a timer grows longer than any
 	// before, or fewer if half the budget is gone. Zero makes it news every time.
 	Repeats int
+	// Restless is for an abstraction whose messages may go round for ever with no timer, as a token
+	// does. Such a run then settles once nothing is missing, where it would meet its budget.
+	Restless bool
 }
 
 // Form is how a request or an indication is written: a verb, then words and slots,
@@ -69,6 +72,10 @@ type Request[M any] struct {
 	Once bool
 	// Values, if set, are the only words that its slots take.
 	Values []string
+	// Refuses, if set, says why a process cannot make the request now, given its own requests and
+	// indications so far: "does not hold the lock". A workload's request then waits, with those of
+	// its process that follow it. It gives the empty string if the request can be made.
+	Refuses func(c Call, seen []Event) string
 }
 
 // Indication is one indication of M. Its form has at most one slot besides the

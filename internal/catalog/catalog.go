@@ -29,7 +29,7 @@ type Entry struct {
 	// heir says that its model is that of the last module that it uses.
 	heir bool
 	algorithm
-	// instead has, for a setting such as "rule=default", the algorithm that then promises less.
+	// instead has, for a setting such as "rule=default", the algorithm that then has another specification.
 	instead map[string]algorithm
 }
 
@@ -97,7 +97,7 @@ var anyCrashes = sim.FailSilent.WithCrashes(sim.AllButOne)
 func All() []Entry { return slices.Clone(table()) }
 
 var table = sync.OnceValue(func() []Entry {
-	return slices.Concat(links(), detectors(), broadcasts(), agreements(), orders(), runners(), inRounds())
+	return slices.Concat(links(), detectors(), broadcasts(), agreements(), orders(), runners(), inRounds(), elections(), locks(), snapshots())
 })
 
 // Names gives the name of each.

@@ -106,7 +106,7 @@ func (l *lister) free() {
 			}
 		}
 	}
-	if len(c.local.pending) > 0 {
+	if c.local.asks {
 		l.notice(trace.Request, 0, false, 0)
 	}
 	if l.timed && c.local.alarm == 0 {

@@ -97,7 +97,7 @@ func (x *expander) expand(from state, faults int) notes {
 
 // input makes the next request, where they all come first. It reports whether there was one.
 func (x *expander) input(faults int) bool {
-	at := slices.IndexFunc(x.from[:x.N], func(id uint32) bool { return id != crashed && len(x.cells.table[id].local.pending) > 0 })
+	at := slices.IndexFunc(x.from[:x.N], func(id uint32) bool { return id != crashed && x.cells.table[id].local.asks })
 	if at >= 0 && faults == 1 && x.Stack.Model.Lies && x.Without&Crashes == 0 {
 		x.failures()
 	}

@@ -53,6 +53,7 @@ type local struct {
 	sent    int    // the fewest messages that the process can have sent on its way here
 	log     uint32 // what its application has seen
 	pending []spec.Call
+	asks    bool          // it can make the first of them
 	alarm   time.Duration // until its next timer falls due; negative if there is none
 	view    view
 	maps    bool // it has a Go map of several entries
@@ -301,22 +302,27 @@ func (s *Search) compute(st *step) outcome {
 	if st.draws, st.sends, st.effect = o.draws, o.sends, o.effect; s.err != nil || o.effect.breaks {
 		return o
 	}
-	pending := st.from.pending
-	if st.input.kind == trace.Request && st.input.call == nil {
-		pending = pending[1:]
-	}
-	if st.input.restarts() && s.Stack.Recovered != nil {
-		pending = s.recovered[st.from.at]
-	}
+	pending := s.pendingAfter(st)
 	key := localKey{int(st.from.at), len(pending), o.alarm >= 0, s.logAfter(st.from.log, o.effect.story), o.view, o.Sum}
 	byHistory := s.distrusted || o.Hidden != ""
 	if st.to = s.states[key]; st.to == nil || byHistory {
-		st.to = s.newLocal(local{at: st.from.at, origin: st, sent: st.from.sent + s.weight(st), log: key.log, pending: pending, alarm: o.alarm, view: o.view, maps: o.Maps})
+		st.to = s.newLocal(local{at: st.from.at, origin: st, sent: st.from.sent + s.weight(st), log: key.log, pending: pending, asks: o.asks, alarm: o.alarm, view: o.view, maps: o.Maps})
 		if s.hidden = cmp.Or(s.hidden, o.Hidden); !byHistory {
 			s.states[key] = st.to
 		}
 	}
 	return o
+}
+
+func (s *Search) pendingAfter(st *step) []spec.Call {
+	switch {
+	case st.input.restarts() && s.Stack.Recovered != nil:
+		return s.recovered[st.from.at]
+	case st.input.kind == trace.Request && st.input.call == nil:
+		return st.from.pending[1:]
+	default:
+		return st.from.pending
+	}
 }
 
 func (s *Search) newLocal(l local) *local {

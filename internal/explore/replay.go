@@ -85,11 +85,13 @@ func (s *Search) Usual() (most int, err error) {
 	}
 	_, err = s.Run(func(stage *scenario.Stage, start func(sim.Config)) error {
 		start(s.simulation())
-		for _, call := range s.Calls {
-			if err := stage.Make(call); errors.Is(err, scenario.ErrCall) {
-				return err
+		agenda := stage.Agenda(s.Calls)
+		ask := func() {
+			for agenda.Ready() {
+				agenda.Make()
 			}
 		}
+		ask()
 		for at := range upon.ID(s.N) {
 			_ = stage.Trust(at, 0) // refused if there is no Ω
 		}
@@ -97,6 +99,7 @@ func (s *Search) Usual() (most int, err error) {
 			if m.Number > mostHops*s.N*s.N*(len(s.Calls)+1) || stage.Receive(m.Number) != nil {
 				break
 			}
+			ask()
 		}
 		if _, longest := stage.TimerRange(); s.timed {
 			_ = stage.Wait(rounds * max(longest, s.Stack.Model.MaxDelay))
@@ -108,7 +111,7 @@ func (s *Search) Usual() (most int, err error) {
 			}
 		}
 		most = max(s.N, slices.Max(sent))
-		return nil
+		return agenda.Err
 	}, false)
 	return most, err
 }
@@ -237,11 +240,8 @@ func (p *player) finish(r route) {
 			_ = stage.Lose(m.Number) // refused for one that must arrive, and then does nothing
 		}
 	}
-	for _, call := range r.requests {
-		p.try(func() error { return stage.Make(call) })
-	}
 	stage.Awaited, stage.Patience = p.Properties, sim.Hasty
-	p.try(func() error { return stage.Calm(sim.Calm{}) })
+	p.try(func() error { return stage.Agenda(r.requests).Finish(sim.Calm{}) })
 }
 
 func (p *player) move(m move, forGood func(*stride, upon.ID) bool) {

@@ -22,6 +22,7 @@ type outcome struct {
 
 	fingerprint.Reading
 	view  view
+	asks  bool
 	alarm time.Duration
 }
 
@@ -217,6 +218,8 @@ func (s *Search) play(history []*step) (o outcome) {
 	if !told.Halted || s.foreign {                                                  // one that has halted has no future, but other code may have made a map on the way
 		o.Reading = s.printer.Process(inside, s.timing)
 	}
+	pending := s.pendingAfter(last)
+	o.asks = len(pending) > 0 && stage.Refusal(pending[0]) == ""
 	round, _ := stage.Round()
 	o.view = view{told.Classes, maskOf(told.Detected), maskOf(told.Suspected), int8(told.Leader), told.Running, told.Halted, int32(round)}
 	if alarm, running := stage.Alarm(last.from.at); running {

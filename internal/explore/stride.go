@@ -129,7 +129,7 @@ func (t *stride) length() (edges int) {
 func (s *Search) restCost(c *cell, faults int) (lost int) {
 	v := c.local.view
 	switch {
-	case len(c.local.pending) > 0,
+	case c.local.asks,
 		v.classes&sim.Perfect != 0 && c.down&^v.detected != 0,
 		v.classes.TellsAll() && c.down&^v.suspected != 0,
 		v.classes.SparesAllInTime() && v.suspected&^c.down != 0,

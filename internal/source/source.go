@@ -67,7 +67,7 @@ func Ours(pkg string) bool {
 }
 
 // folders are the library's. A student who works in a clone makes others.
-var folders = []string{"", "broadcast", "check", "clock", "consensus", "fd", "link", "order", "round", "sim", "trace"}
+var folders = []string{"", "broadcast", "check", "clock", "consensus", "election", "fd", "link", "mutex", "order", "round", "sim", "snapshot", "trace"}
 
 // Frame is one call on a stack.
 type Frame struct {

@@ -37,10 +37,7 @@ var (
 var Messages = spec.Messages{Send: "sends", Also: "repeats", Sent: "sent", Deliver: "delivers", Addressed: true}
 
 var links = spec.Spec[upon.Network]{
-	Requests: []spec.Request[upon.Network]{{
-		Form: "sends <message> to <process>",
-		Do:   func(net upon.Network, c spec.Call) { net.Send(c.Peer, c.Args[0]) },
-	}},
+	Requests:    []spec.Request[upon.Network]{spec.Sends[upon.Network]()},
 	Indications: []spec.Indication[upon.Network]{spec.Delivers[upon.Network]()},
 	Workload:    Messages.Workload,
 	Small:       Messages.Small,

@@ -61,11 +61,7 @@ func (p *parser) expectation(c *cursor, l *Line) expectation {
 	}
 	if c.seesNumber() && p.find(c.keyword()) < 0 {
 		c.usage = "expect 12 messages sent"
-		want := c.messages()
-		c.need("sent")
-		return func(s *Stage) (Check, error) {
-			return observed(s, s.Sent() == want, "The network has carried %s", text.Count(s.Sent(), "message"))
-		}
+		return c.expectTraffic()
 	}
 	if !c.done() && p.find(c.tokens[0].text) < 0 {
 		c.failWith(text.Unknown("process or verdict", c.tokens[0].text, append([]string{"holds", "violated"}, p.script.Names...)))
@@ -73,7 +69,9 @@ func (p *parser) expectation(c *cursor, l *Line) expectation {
 	at := p.process(c)
 	var choices []string
 	for _, i := range stack.indications {
-		if c.accept(i.past) {
+		if string(i.form) == i.form.Verb() && c.accept(i.past) {
+			return c.expectOccurrences(at, i)
+		} else if c.accept(i.past) {
 			return p.expectIndications(c, at, i)
 		}
 		choices = append(choices, i.past)
@@ -93,6 +91,50 @@ func (p *parser) expectation(c *cursor, l *Line) expectation {
 			count = received
 		}
 		return observed(s, count == want, "%s has %s %s", s.Trace().Names.Of(at), verb, text.Count(count, "message"))
+	}
+}
+
+// expectTraffic reads "12 messages sent", or with a kind or a field to pick by, "9 election messages sent".
+func (c *cursor) expectTraffic() expectation {
+	want, noun := int(c.number(1<<30)), "message"
+	var kind *Term
+	if !c.done() && !c.sees("message") && !c.sees("messages") {
+		kind, noun = new(c.term()), "such message"
+	}
+	if !c.accept("message") {
+		c.need("messages")
+	}
+	c.need("sent")
+	return func(s *Stage) (Check, error) {
+		count, t := s.Sent(), s.Trace()
+		for i := 0; kind != nil && i < len(t.Events); i++ {
+			if e := t.Events[i]; (e.Kind == trace.Send || e.Kind == trace.Duplicate) && !kind.within(t.Names.Describe(e.Value)) {
+				count--
+			}
+		}
+		return observed(s, count == want, "The network has carried %s", text.Count(count, noun))
+	}
+}
+
+// expectOccurrences reads how often an indication that carries nothing has come: once, unless it says "2 times".
+func (c *cursor) expectOccurrences(at upon.ID, kind indication) expectation {
+	c.usage = fmt.Sprintf("expect P2 %s, or: expect P2 %[1]s 0 times", kind.past)
+	want := 1
+	if c.accept("nothing") {
+		want = 0
+	} else if !c.done() {
+		if want = int(c.number(1 << 30)); !c.accept("time") {
+			c.need("times")
+		}
+	}
+	return func(s *Stage) (Check, error) {
+		count := 0
+		for _, e := range s.History().Events {
+			if e.At == at && e.Verb == kind.form.Verb() {
+				count++
+			}
+		}
+		return observed(s, count == want, "%s has %s %s", s.Trace().Names.Of(at), kind.past, text.Times(count))
 	}
 }
 

@@ -53,11 +53,7 @@ func (p Pick) words() []string {
 func (c *cursor) pick() (p Pick) {
 	const mostTerms = 16
 	for !c.done() && (!c.sees("from") || c.sees("from", "=")) && !c.sees("@") {
-		t := Term{Value: c.pattern()}
-		if t.Value.Shape == trace.Atom && c.accept("=") {
-			t.Field, t.Value = t.Value.Text, c.pattern()
-		}
-		if p.Terms = append(p.Terms, t); len(p.Terms) > mostTerms {
+		if p.Terms = append(p.Terms, c.term()); len(p.Terms) > mostTerms {
 			c.fail("Pick it by its position instead, such as @2.", "a message is picked by at most %d words", mostTerms)
 		}
 	}
@@ -67,6 +63,14 @@ func (c *cursor) pick() (p Pick) {
 		}
 	}
 	return p
+}
+
+func (c *cursor) term() Term {
+	t := Term{Value: c.pattern()}
+	if t.Value.Shape == trace.Atom && c.accept("=") {
+		t.Field, t.Value = t.Value.Text, c.pattern()
+	}
+	return t
 }
 
 // candidate is a message in flight. It is described only if a pick has to look at it.

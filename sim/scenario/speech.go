@@ -67,10 +67,7 @@ func (s *Stage) spell(written trace.Value) (any, error) {
 // Rehearse makes some requests and lets the run settle, with no fault. It gives what was sent,
 // which is what liars have to go by.
 func (s *Stage) Rehearse(calls []spec.Call) []sim.Phrase {
-	for _, call := range calls {
-		_ = s.Make(call) // whatever goes wrong here will again, in the run that counts
-	}
 	s.Patience = sim.Hasty
-	_ = s.Calm(sim.Calm{})
+	_ = s.Agenda(calls).Finish(sim.Calm{}) // whatever goes wrong here will again, in the run that counts
 	return s.Phrases(0)
 }

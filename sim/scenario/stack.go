@@ -34,6 +34,8 @@ type Stack struct {
 	Cast map[string]upon.Group
 
 	repeats     int
+	restless    bool
+	guarded     bool // some request may have to wait
 	build       func(*upon.Process, upon.Network) any
 	requests    []request
 	indications []indication
@@ -44,12 +46,13 @@ type Stack struct {
 type Roles struct{ Needed, Optional []string }
 
 type request struct {
-	form   spec.Form
-	verb   string
-	slots  int // besides the process
-	once   bool
-	values []string
-	do     func(top any, c spec.Call)
+	form    spec.Form
+	verb    string
+	slots   int // besides the process
+	once    bool
+	values  []string
+	refuses func(spec.Call, []spec.Event) string
+	do      func(top any, c spec.Call)
 }
 
 type indication struct {
@@ -66,7 +69,7 @@ func Bind[M any](s spec.Spec[M], model sim.Model, build func(*upon.Process, upon
 	}
 	stack := &Stack{
 		Model: model, Abstraction: s.Name, Workload: s.Workload, Properties: s.Properties, Related: s.Related,
-		Small: s.Small, Inputs: s.Inputs, Recovered: s.Recovered, Deep: s.Deep, repeats: s.Repeats,
+		Small: s.Small, Inputs: s.Inputs, Recovered: s.Recovered, Deep: s.Deep, repeats: s.Repeats, restless: s.Restless,
 		build: func(p *upon.Process, net upon.Network) any { return build(p, net) },
 	}
 	for _, r := range s.Requests {
@@ -74,8 +77,9 @@ func Bind[M any](s spec.Spec[M], model sim.Model, build func(*upon.Process, upon
 		if slices.Contains(verbs[:], strings.ToLower(verb)) {
 			return nil, fmt.Errorf("the specification %q has a request %q, a verb that scenarios already use", s.Name, verb)
 		}
+		stack.guarded = stack.guarded || r.Refuses != nil
 		stack.requests = append(stack.requests,
-			request{r.Form, verb, valueSlots(r.Form), r.Once, r.Values, func(top any, c spec.Call) { r.Do(top.(M), c) }})
+			request{r.Form, verb, valueSlots(r.Form), r.Once, r.Values, r.Refuses, func(top any, c spec.Call) { r.Do(top.(M), c) }})
 	}
 	for _, i := range s.Indications {
 		stack.indications = append(stack.indications,

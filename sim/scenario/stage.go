@@ -36,18 +36,20 @@ type Stage struct {
 	speller    *forge.Speller // once a lie has had to be read
 	learnt     int            // how much of the trace it knows
 
-	news     int // indications, but for those that only repeat
-	repeated map[repetition]int
-	longest  time.Duration // timer, when repeated was last cleared
-	history  spec.History
-	read     [2]int // what the run had spent when the history was read, and its lull
+	sightings int // of see
+	news      int // indications, but for those that only repeat
+	repeated  map[repetition]int
+	longest   time.Duration // timer, when repeated was last cleared
+	history   spec.History
+	read      [2]int // what the run had spent when the history was read, and its lull
 }
 
 type top struct {
 	module  any
 	process *upon.Process
 	asked   bool
-	spent   []*request // those that it may not make again
+	seen    []spec.Event // if a request may have to wait
+	spent   []*request   // those that it may not make again
 }
 
 type repetition struct {
@@ -107,12 +109,13 @@ func (s *Stage) build(p *upon.Process, net upon.Network) {
 
 func (s *Stage) indicated(form spec.Form, peer upon.ID, value any) {
 	at := s.Indicate(string(form), peer, value)
+	s.see(spec.Event{At: at, Verb: form.Verb(), Peer: peer, Value: value})
 	if s.Repeats == 0 || s.fresh(repetition{at, peer, form, printed(value)}) {
 		s.news++
 	}
 	for i := 0; i < len(s.cued); i++ {
 		c := s.cued[i]
-		if c.At == at && !s.spent(c) && c.When.Verb == form.Verb() && (c.When.Value == "" || c.When.Value == printed(value)) {
+		if c.At == at && !s.spent(c) && c.When.Verb == form.Verb() && (c.When.Value == "" || c.When.Value == printed(value)) && s.Refusal(c) == "" {
 			s.cued = slices.Delete(s.cued, i, i+1)
 			i--
 			r := s.stack.request(c.Verb)
@@ -126,6 +129,7 @@ func (s *Stage) do(r *request, c spec.Call) {
 	if r.once {
 		s.tops[c.At].spent = append(s.tops[c.At].spent, r)
 	}
+	s.see(spec.Event{At: c.At, Verb: r.verb, Peer: c.Peer, Args: c.Args})
 	c.Process, s.tops[c.At].asked = s.tops[c.At].process, true
 	r.do(s.tops[c.At].module, c)
 }
@@ -167,6 +171,8 @@ func (s *Stage) Make(c spec.Call) error {
 		return nil
 	case s.spent(c) && !s.Down(c.At):
 		return mistake("Keep one of the two lines.", "%s %s only once", s.Config().Names.Of(c.At), r.verb)
+	case s.Refusal(c) != "" && !s.Down(c.At):
+		return mistake("Move this line, or delete it.", "%s %s", s.Config().Names.Of(c.At), s.Refusal(c))
 	}
 	return s.Request(c.At, string(r.form), c.Peer, c.Args, func() { s.do(r, c) })
 }
@@ -175,6 +181,7 @@ func (s *Stage) Make(c spec.Call) error {
 // Of calm it takes only the delays.
 func (s *Stage) Calm(calm sim.Calm) error {
 	clear(s.repeated)
+	calm.Restless = s.stack.restless
 	calm.Patience, calm.Progress, calm.Missing = s.Patience, func() int { return s.news }, s.Missing
 	return s.SettleWith(calm)
 }

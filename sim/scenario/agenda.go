@@ -1,0 +1,104 @@
+package scenario
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/upon/upon"
+	"github.com/upon/upon/check/spec"
+	"github.com/upon/upon/sim"
+)
+
+func (s *Stage) see(e spec.Event) {
+	if s.stack.guarded && int(e.At) < len(s.tops) {
+		s.tops[e.At].seen, s.sightings = append(s.tops[e.At].seen, e), s.sightings+1
+	}
+}
+
+// Refusal says why the process of a call cannot make it now, or nothing if it can.
+func (s *Stage) Refusal(c spec.Call) string {
+	if !s.stack.guarded {
+		return ""
+	}
+	if r := s.stack.request(c.Verb); r != nil && r.refuses != nil && c.At >= 0 && int(c.At) < len(s.tops) {
+		return r.refuses(c, s.tops[c.At].seen)
+	}
+	return ""
+}
+
+// Agenda is the requests of a workload that are yet to be made. They go in order, except that one
+// which is refused waits, and the later ones of its process with it.
+type Agenda struct {
+	// Err is set if a call fits no request of the specification.
+	Err error
+
+	stage  *Stage
+	calls  []spec.Call
+	next   int // the first that can be made, or -1
+	looked int // the stage's sightings when that was found, plus one
+}
+
+// Agenda starts one.
+func (s *Stage) Agenda(calls []spec.Call) *Agenda {
+	a := &Agenda{stage: s, calls: make([]spec.Call, 0, len(calls))}
+	a.Add(calls)
+	return a
+}
+
+// Add puts more at the end, and gives their number. Those with a cue are got ready instead.
+func (a *Agenda) Add(calls []spec.Call) (added int) {
+	for _, c := range calls {
+		if a.looked = 0; c.When != nil {
+			a.make(c)
+		} else {
+			a.calls, added = append(a.calls, c), added+1
+		}
+	}
+	return added
+}
+
+// Len is how many are left.
+func (a *Agenda) Len() int { return len(a.calls) }
+
+// Ready reports whether any can be made now.
+func (a *Agenda) Ready() bool {
+	if a.looked != a.stage.sightings+1 {
+		var waiting upon.Group
+		a.looked, a.next = a.stage.sightings+1, slices.IndexFunc(a.calls, func(c spec.Call) bool {
+			return !waiting.Has(c.At) && (a.stage.Refusal(c) == "" || !waiting.Add(c.At))
+		})
+	}
+	return a.next >= 0
+}
+
+// Make makes the first that can be made, if any. One of a process that has crashed is skipped.
+func (a *Agenda) Make() {
+	if a.Ready() {
+		c := a.calls[a.next]
+		copy(a.calls[1:], a.calls[:a.next])
+		a.calls, a.looked = a.calls[1:], 0
+		a.make(c)
+	}
+}
+
+func (a *Agenda) make(c spec.Call) {
+	if err := a.stage.Make(c); err != nil && errors.Is(err, ErrCall) {
+		a.Err = err
+	}
+}
+
+// Finish makes all that can be made and lets the run settle, until that brings on no more.
+func (a *Agenda) Finish(calm sim.Calm) error {
+	s := a.stage
+	for patience, settled := s.Patience, false; s.Err() == nil && (a.Ready() || !settled); {
+		for a.Ready() {
+			a.Make()
+		}
+		if a.Len() > 0 && patience == sim.Thorough {
+			s.Patience = sim.Hasty // a long wait is for the end
+		}
+		_ = s.Calm(calm) // the stage keeps any error
+		s.Patience, settled = patience, true
+	}
+	return s.Err()
+}
