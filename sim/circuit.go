@@ -2,7 +2,7 @@ package sim
 
 import "github.com/upon/upon/internal/fingerprint"
 
-// circuit decides when a run has settled although its messages go round for ever, with no timer.
+// circuit decides when a run has settled although its messages go round for ever, and no timer fires.
 type circuit struct {
 	lull
 	quiet, next int // receipts with nothing new to see, and how many before it looks again
@@ -13,7 +13,7 @@ type circuit struct {
 	draws   int
 }
 
-// closed is asked after each receipt while no timer runs, and gives the reason if the run is over.
+// closed is asked after a receipt, and gives the reason if the run is over.
 //
 // That nothing more will come is taken on trust only from an abstraction that is known to be restless,
 // and only if nothing is missing. Otherwise the run has to come back to a state that it was in.
@@ -29,9 +29,10 @@ func (c *circuit) closed() string {
 	}
 	c.next, c.state = 4*c.next, nil
 	switch missing := c.calm.Missing == nil || c.calm.Missing(); {
-	case !missing && c.calm.Restless && w.inFlight() <= n*n && (c.calm.Patience == Hasty || c.quiet > longLull):
+	case w.inFlight() > 2*n*n+8: // they may be multiplying
+	case !missing && c.calm.Restless && (c.calm.Patience == Hasty || c.quiet > longLull):
 		return "messages go on, but bring nothing new"
-	case missing && w.inFlight() <= n*n:
+	case missing && !w.Ticking():
 		state := &snapshot{}
 		if w.photograph(&c.printer, state) == nil {
 			c.state, c.newest, c.draws = state, w.Sent(), w.draws
@@ -43,7 +44,7 @@ func (c *circuit) closed() string {
 // back looks for a while, from when all that was in flight has arrived. A coin may fall otherwise the next time.
 func (c *circuit) back() bool {
 	w, n := c.world, c.world.config.N
-	if w.draws != c.draws || w.Sent() > c.newest+64+4*n*n {
+	if w.draws != c.draws || w.Ticking() || w.Sent() > c.newest+64+4*n*n {
 		c.state = nil
 		return false
 	}

@@ -76,8 +76,8 @@ func (w *World) SettleWith(calm Calm) error {
 			w.now = arrival
 			if w.receive(m, true); endless {
 				w.slowDown(&calm)
-			} else if p == nil && w.err == nil {
-				if reason := circuit.closed(); reason != "" && !w.Ticking() {
+			} else if (p == nil || calm.Restless) && w.err == nil {
+				if reason := circuit.closed(); reason != "" {
 					w.lull = 0
 					return w.finish(reason)
 				}
@@ -89,7 +89,7 @@ func (w *World) SettleWith(calm Calm) error {
 		case lull.over(p.alarm):
 			return w.finish(lull.reason())
 		default:
-			w.now = max(w.now, p.alarm)
+			w.now, circuit.next = max(w.now, p.alarm), 0
 			w.fire(p, true)
 		}
 		_ = w.follow(w.last.message) // the loop ends on any error

@@ -19,7 +19,7 @@ type Solution struct {
 
 // All gives the table.
 func All() []Solution {
-	return slices.Concat(links(), detectors(), broadcasts(), agreements(), orders(), inRounds())
+	return slices.Concat(links(), detectors(), broadcasts(), agreements(), orders(), inRounds(), coordination())
 }
 
 func solve[M any](name string, s spec.Spec[M], model sim.Model, build func(*upon.Process, upon.Network) M) Solution {
