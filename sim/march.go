@@ -14,8 +14,9 @@ func (s *storm) march() {
 	most := model.Crashes.Of(n) - w.faulty()
 	s.crashes = s.pick(most, most, most, s.r.IntN(most+1))
 	secretive, pace := s.chance(certain/3), s.pick(certain/8, certain/4, certain/2, certain/2, certain)
+	orators := s.chance(certain / 2) // only those who send to several at once
 	if model.Links == FairLossLinks || model.Omissions {
-		s.loss = s.pick(0, certain/16, certain/4, certain/2)
+		s.loss = s.pick(0, certain/16, certain/4, certain/2, 7*certain/8)
 	}
 	if s.chance(certain / 8) {
 		s.crash(s.anyone()) // with its input made, and no word said
@@ -31,7 +32,9 @@ func (s *storm) march() {
 			heir = s.silence(heir)
 		}
 		for i := 0; w.round >= first && !secretive && s.chance(pace>>i); i++ {
-			s.cutOff(s.speaker(), nobody)
+			if victim := s.speaker(); !orators || len(s.hearers(victim)) > 1 {
+				s.cutOff(victim, nobody)
+			}
 		}
 		if s.book != nil {
 			s.lieInRound(start)
@@ -55,17 +58,21 @@ func (s *storm) speaker() upon.ID {
 	return s.anyone()
 }
 
+func (s *storm) hearers(speaker upon.ID) (all []upon.ID) {
+	for m := range s.w.network.from(0) {
+		if m.From == speaker {
+			all = append(all, m.To)
+		}
+	}
+	return all
+}
+
 // silence crashes the keeper of the secret as soon as it speaks, and gives the next.
 func (s *storm) silence(keeper upon.ID) upon.ID {
 	if keeper == nobody {
 		keeper = s.speaker()
 	}
-	var hearers []upon.ID
-	for m := range s.w.network.from(0) {
-		if m.From == keeper {
-			hearers = append(hearers, m.To)
-		}
-	}
+	hearers := s.hearers(keeper)
 	if len(hearers) == 0 && s.chance(certain/2) {
 		return keeper
 	} else if len(hearers) == 0 {

@@ -10,7 +10,7 @@ func runners() []Fault {
 		crash("does-not-wait-for-acknowledgements", "R3", acked, "s.inbox.Senders(s.pulse)"),
 		crash("keeps-the-acknowledgements-of-the-last-round", "R3", "s.pulse, s.acked = r, upon.Group{}", "s.pulse = r"),
 		in("three-phase-commit over crash-synchronizer", "round/crashsynchronizer.go")("loses-a-ready", "AC1", acked, "s.inbox.Senders(s.pulse)").
-			shownBy("ready-lost"),
+			shownBy("ready-lost").rare(),
 		timed("ends-a-round-too-soon", "R3", "After(t.length,", "After(t.length-1,"),
 		timed("takes-an-early-pulse-for-this-round", "R2 R3", "t.inbox.Put(m.Round,", "t.inbox.Put(t.ended+1,"),
 	}
@@ -47,10 +47,10 @@ func withLiars() []Fault {
 		king("obeys-whoever-speaks", "C4", "switch {", "for _, v := range in.All() { kingValue, spoke = v, true }\n\tswitch {"),
 		eig("runs-f-rounds", "C4", "if r <= c.f {", "if r < c.f {"),
 		eig("counts-a-process-twice-on-a-path", "C4 V3", "longer.Add(q) {", "longer.Add(q) || true {"),
-		bracha("is-ready-on-a-bare-half", "RB4", "> rb.p.N()+rb.f {", ">= rb.p.N() {").within(Search{Depth: 4, Sends: 12}),
-		bracha("does-not-spread-readiness", "RB4", "if count > rb.f {", "if count > 2*rb.f {").within(Search{Depth: 4, Sends: 12}),
-		bracha("joins-f-that-are-ready", "RB3 RB1 RB4", "if count > rb.f {", "if count >= rb.f {").within(Search{Depth: 4, Sends: 12}),
-		bracha("counts-a-witness-twice", "RB3 RB1 RB4", "if !t.witnesses.Add(p) {", "if false {").within(Search{Depth: 4, Sends: 12}),
+		bracha("is-ready-on-a-bare-half", "RB4", "> rb.p.N()+rb.f {", ">= rb.p.N() {").beyond("over 3 lies"),
+		bracha("does-not-spread-readiness", "RB1 RB4", "if count > rb.f {", "if count > 2*rb.f {").within(Search{Depth: 4, Sends: 12}),
+		bracha("joins-f-that-are-ready", "RB1 RB2 RB3 RB4", "if count > rb.f {", "if count >= rb.f {").within(Search{Depth: 4, Sends: 12}),
+		bracha("counts-a-witness-twice", "RB1 RB2 RB3 RB4", "if !t.witnesses.Add(p) {", "if false {").within(Search{Depth: 4, Sends: 12}),
 	}
 }
 
