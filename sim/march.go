@@ -29,7 +29,7 @@ func (s *storm) march() {
 		}
 		start := len(w.events)
 		if w.beginRound(); w.round >= first && secretive {
-			heir = s.silence(heir)
+			heir = s.silence(heir, orators)
 		}
 		for i := 0; w.round >= first && !secretive && s.chance(pace>>i); i++ {
 			if victim := s.speaker(); !orators || len(s.hearers(victim)) > 1 {
@@ -68,12 +68,16 @@ func (s *storm) hearers(speaker upon.ID) (all []upon.ID) {
 }
 
 // silence crashes the keeper of the secret as soon as it speaks, and gives the next.
-func (s *storm) silence(keeper upon.ID) upon.ID {
-	if keeper == nobody {
+func (s *storm) silence(keeper upon.ID, orators bool) upon.ID {
+	chosen := keeper != nobody
+	if !chosen {
 		keeper = s.speaker()
 	}
 	hearers := s.hearers(keeper)
-	if len(hearers) == 0 && s.chance(certain/2) {
+	if orators && len(hearers) == 1 {
+		hearers = nil
+	}
+	if len(hearers) == 0 && (orators && chosen || !orators && s.chance(certain/2)) {
 		return keeper
 	} else if len(hearers) == 0 {
 		return nobody
@@ -81,6 +85,9 @@ func (s *storm) silence(keeper upon.ID) upon.ID {
 	heir := hearers[s.r.IntN(len(hearers))]
 	if s.chance(certain / 3) {
 		heir = slices.Min(hearers) // who is likely to lead next
+	}
+	if chosen && s.crashes == 1 && s.chance(certain/2) {
+		heir = keeper // the secret dies with it
 	}
 	s.cutOff(keeper, heir)
 	return heir
