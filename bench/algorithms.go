@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,8 +25,8 @@ func algorithmMatches() (matches []match) {
 	for _, e := range catalog.All() {
 		for _, n := range []int{3, 30, 100} {
 			name := e.Name
-			if strings.Contains(e.Implements, "consensus") || e.Model.LockStep || e.Implements == roundtest.Rounds.Name {
-				continue // see consensusMatches and roundMatches
+			if strings.Contains(e.Implements, "consensus") || e.Model.LockStep || e.Implements == roundtest.Rounds.Name || slices.Contains(coordination, name) {
+				continue // see consensusMatches, roundMatches and coordinationMatches
 			}
 			stack, drive := name, (*longrun.Run).Until
 			switch name {

@@ -49,7 +49,9 @@ func (m match) contest() contest {
 	}}
 }
 
-var suites = map[string]func() []match{"sim": simMatches, "algorithms": algorithmMatches, "consensus": consensusMatches, "rounds": roundMatches}
+var suites = map[string]func() []match{
+	"sim": simMatches, "algorithms": algorithmMatches, "consensus": consensusMatches, "rounds": roundMatches, "coordination": coordinationMatches,
+}
 
 type result struct {
 	Case   string  `json:"case"`

@@ -38,7 +38,7 @@ func entries(t *testing.T, build builder, n, contenders, total int) (sent int) {
 	for at := range upon.ID(contenders) {
 		require.NoError(t, system.Do(upon.ID(n-1)-at, mutex.Mutex.Acquire))
 	}
-	require.NoError(t, system.Settle())
+	require.NoError(t, system.SettleWith(sim.Calm{Restless: true, Missing: func() bool { return left < total }}))
 	require.Equal(t, total, left)
 	return sent
 }

@@ -19,6 +19,12 @@ import (
 func Example() {
 	main()
 	// Output:
+	// after 20 payments the branches hold 359
+	// the audit of P1 finds 400
+	// after 40 payments the branches hold 372
+	// the audit of P2 finds 400
+	// after 60 payments the branches hold 363
+	// the audit of P3 finds 400
 }
 
 // banking is a specification of one's own, for branches that open with so much. It has the

@@ -35,7 +35,7 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	r := rand.New(rand.NewPCG(1, 7))
+	r := rand.New(rand.NewPCG(1, 5))
 	err = bank.Storm(r, sim.Workload{Requests: payments, Make: func(i int) {
 		// The system keeps any error.
 		_ = bank.Do(upon.ID(r.IntN(n)), func(b *Branch) { b.Pay(upon.ID(r.IntN(n)), 1+r.IntN(30)) })

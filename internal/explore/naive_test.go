@@ -152,6 +152,8 @@ func (x *naive) visit(at position) {
 	}
 }
 
+func (x *naive) asks(calls []spec.Call) bool { return len(calls) > 0 && x.stage.Refusal(calls[0]) == "" }
+
 func (x *naive) note(at position) {
 	before, over := x.stage.Trace(), !x.stage.Ticking()
 	for m := range x.stage.InFlight() {
@@ -161,7 +163,7 @@ func (x *naive) note(at position) {
 	h.Read(before)
 	over = over && x.stage.Settle() == nil && len(x.stage.Trace().Events) == len(before.Events)+2
 	for p, calls := range at.pending {
-		over = over && (len(calls) == 0 || x.stage.Down(upon.ID(p)))
+		over = over && (!x.asks(calls) || x.stage.Down(upon.ID(p)))
 	}
 	if x.histories[worded(h, x.ordered)] = true; over {
 		x.ends[worded(h, x.ordered)] = true
@@ -221,7 +223,7 @@ func (x *naive) options(at position) (all []option) {
 		if stage.Down(p) {
 			continue
 		}
-		if calls := at.pending[p]; len(calls) > 0 {
+		if calls := at.pending[p]; x.asks(calls) {
 			step(p, 0, trace.Request, func(s *scenario.Stage) error { return s.Make(calls[0]) })
 		}
 		if alarm, running := stage.Alarm(p); running && (!timed || alarm == 0 && !urgent) {

@@ -9,11 +9,18 @@
 //	P1 snapshots
 //	expect P1 recorded Global([1, 0], [Channel(P1, P2, [m])])
 //
-// For the two detectors:
+// For termination detection, beside "sends" and "delivered":
 //
-//	P1 rests                P1 awaits P2
-//	expect P1 announced     P2 answers P1
-//	                        expect P1 found {P1, P2}
+//	P1 rests
+//	expect P1 announced
+//
+// For deadlock detection:
+//
+//	P1 awaits P2
+//	expect P2 blocked P1        # P2 has heard that P1 waits for it
+//	P2 answers P1
+//	expect P1 heard P2
+//	expect P1 found {P1, P2}
 package snapshottest
 
 import (
@@ -39,10 +46,10 @@ var messages = linktest.Messages
 func On(topology snapshot.Topology) spec.Spec[*Probe] {
 	send := spec.Sends[*Probe]()
 	return spec.Spec[*Probe]{
-		Requests: []spec.Request[*Probe]{send, {Form: snapshots, Do: func(b *Probe, _ spec.Call) { b.below.Take() }}},
+		Requests: []spec.Request[*Probe]{send, {Form: snapshots, Do: func(b *Probe, _ spec.Call) { b.Take() }}},
 		Indications: []spec.Indication[*Probe]{spec.Delivers[*Probe](), {
 			Form: records + " <snapshot>", Past: "recorded", Subscribe: func(b *Probe, tell func(upon.ID, any)) {
-				b.below.OnSnapshot(func(g snapshot.Global[int]) { tell(0, g) })
+				b.OnSnapshot(func(g snapshot.Global[int]) { tell(0, g) })
 			},
 		}},
 		Workload: func(r *rand.Rand, n int) []spec.Call { return workload(r, n, topology) },
@@ -69,6 +76,12 @@ func New(p *upon.Process, s snapshot.Snapshotter[int]) *Probe {
 
 // OnDeliver subscribes to the messages that the probe gets.
 func (b *Probe) OnDeliver(h upon.Handler) { b.deliver.Handle(h) }
+
+// Take requests a snapshot.
+func (b *Probe) Take() { b.below.Take() }
+
+// OnSnapshot subscribes to the results.
+func (b *Probe) OnSnapshot(h func(snapshot.Global[int])) { b.below.OnSnapshot(h) }
 
 // Send counts an event once the message has gone, so a snapshotter that records from within a request is found out.
 func (b *Probe) Send(to upon.ID, m any) {
