@@ -1,6 +1,6 @@
 // Command bench runs upon and its peers in turn on the same work, and prints medians.
 //
-//	go -C bench run . sim|algorithms|consensus|rounds|explore [--json] [--rounds 5] [--only eager] [--cpuprofile FILE]
+//	go -C bench run . sim|algorithms|consensus|rounds|coordination|explore [--json] [--rounds 5] [--only eager] [--cpuprofile FILE]
 //
 // It is a module of its own, so that no peer is a dependency of the library.
 package main
