@@ -201,7 +201,9 @@ func (p *Process) end(err *error) {
 		if !ok {
 			b = panicked(r)
 		}
-		if b.Where == nil && b.Kind != Endless {
+		if b.Where == nil && b.Kind == Misuse {
+			b.Where = source.Users()
+		} else if b.Where == nil && b.Kind != Endless {
 			b.Where = source.Callers()
 		}
 		b.Process = p.self

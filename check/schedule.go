@@ -53,7 +53,8 @@ func (c *campaign) job(s schedule) job {
 
 		agenda := stage.Agenda(calls)
 		load := sim.Workload{
-			Requests: agenda.Len(), Make: func(int) { agenda.Make() }, Ready: agenda.Ready, Deep: c.stack.Deep, Inputs: c.stack.Inputs != nil,
+			Requests: agenda.Len(), Make: func(int) { agenda.Make() }, Ready: agenda.Ready,
+			Deep: c.stack.Deep, Restless: c.stack.Restless, Inputs: c.stack.Inputs != nil,
 		}
 		if phrases != nil {
 			load.Phrases, load.Words = phrases, c.stack.Words(calls)

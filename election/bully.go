@@ -16,7 +16,7 @@ import (
 //	Implements  election (LE1 to LE4)
 //	Uses        perfect links; the perfect failure detector, only to learn that a leader has crashed
 //	Model       synchronous: any number of crashes
-//	Cost        n messages if the highest calls it, O(n²) if the lowest does; at most 4 delays
+//	Cost        n messages if the highest calls it, at most n² if the lowest does; more after a crash
 //
 // Why it works:
 //
@@ -25,6 +25,8 @@ import (
 //   - LE1: the highest correct process wins once it is asked, and tells all. Whoever has elected
 //     another learns of its crash (PFD1), and asks.
 //
+// In the usual pseudocode, a challenge that comes after the result starts all over again, and
+// an election may then take n³ messages. Here the leader just tells the challenger once more.
 // If one answer is late, two live processes win.
 type Bully struct {
 	p      *upon.Process
@@ -87,8 +89,15 @@ func (le *Bully) await(d time.Duration, then func()) {
 
 // upon event ⟨pl, Deliver | q, [CHALLENGE]⟩
 func (le *Bully) onChallenge(q upon.ID, _ challenge) {
-	le.pl.Send(q, answer{})
-	le.Start()
+	switch {
+	case le.leader == nil:
+		le.pl.Send(q, answer{})
+		le.Start()
+	case *le.leader == le.p.Self():
+		le.pl.Send(q, coordinator{})
+	default: // LE3: q has asked that leader too; if it is dead, this process will learn of it, and ask
+		le.pl.Send(q, answer{})
+	}
 }
 
 // upon event ⟨pl, Deliver | q, [ANSWER]⟩
@@ -118,6 +127,7 @@ func (le *Bully) onCoordinator(q upon.ID, _ coordinator) {
 // upon event ⟨P, Crash | q⟩
 func (le *Bully) onCrash(q upon.ID) {
 	if le.detected.Add(q); le.leader != nil && *le.leader == q {
+		le.leader = nil
 		le.Start()
 	}
 }

@@ -83,7 +83,7 @@ func (le *ChangRoberts) nominate(j upon.ID) {
 // upon event ⟨pl, Deliver | q, [ELECTION, j]⟩
 func (le *ChangRoberts) onElection(_ upon.ID, m election) {
 	switch j := m.Candidate; {
-	case !le.join(m.Number):
+	case !le.join(m.Number): // it is left over from an earlier election
 	case !le.ring.Has(j): // LE1: nobody would stop the name of a dead process, or claim it
 		le.call()
 	case j > le.self:

@@ -19,7 +19,7 @@
 //	[Monarchical]   P                       none
 //	[ChangRoberts]  a ring; P, if it is to  2n to n²/2 + 3n/2
 //	                close round a crash
-//	[Bully]         synchrony               n to O(n²)
+//	[Bully]         synchrony               n to n²
 //
 // Package electiontest checks the properties.
 package election

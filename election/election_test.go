@@ -29,6 +29,7 @@ func ranks(n int) []upon.ID {
 }
 
 // cost has some processes call an election before any message arrives, and sees that all elect the highest.
+// Under synchrony the delays are random.
 func cost(t require.TestingT, model sim.Model, n int, initiators []upon.ID, build func(*upon.Process, upon.Network) election.Election) int {
 	var elected upon.Group
 	system, err := sim.New(sim.Config{Model: model, N: n}, func(p *upon.Process, net upon.Network) election.Election {
@@ -43,7 +44,7 @@ func cost(t require.TestingT, model sim.Model, n int, initiators []upon.ID, buil
 	for _, at := range initiators {
 		require.NoError(t, system.Do(at, election.Election.Start))
 	}
-	require.NoError(t, system.Settle())
+	require.NoError(t, system.SettleWith(sim.Calm{Within: model.MaxDelay}))
 	require.Equal(t, n, elected.Len())
 	return system.Sent()
 }
@@ -67,7 +68,8 @@ func TestCosts(t *testing.T) {
 		assert.Equal(t, 2*n-1+n, onRing(t, rising, rising), n)
 
 		assert.Equal(t, n, cost(t, sim.Synchronous, n, falling[:1], bully), n)
-		assert.LessOrEqual(t, cost(t, sim.Synchronous, n, rising[:1], bully), 2*n*n, n)
+		assert.LessOrEqual(t, cost(t, sim.Synchronous, n, rising[:1], bully), n*n, n)
+		assert.LessOrEqual(t, cost(t, sim.Synchronous, n, rising, bully), n*n, n)
 	}
 }
 

@@ -55,10 +55,10 @@ func (s status) after(other status) bool {
 }
 
 // NewFailover builds a lock. pl must be perfect, and need not be FIFO. le must elect the highest
-// in rank that has not crashed, as [election.Monarchical] does.
+// in rank that has not crashed (LE4). If it waits for an election to be called, this calls one.
 func NewFailover(p *upon.Process, pl upon.Network, detector fd.Perfect, le election.Leader) *Failover {
 	me := &Failover{p: p, pl: pl, known: make([]status, p.N())}
-	if p.Self().Rank() < p.N() { // the first coordinator follows nobody
+	if p.Self().Rank() < p.N() { // ME1: any but the first coordinator inherits a lock that may be held
 		me.unheard = upon.GroupOf(p.All()...)
 	}
 	m := p.Mount("mutex", me)
@@ -68,6 +68,9 @@ func NewFailover(p *upon.Process, pl upon.Network, detector fd.Perfect, le elect
 	detector.OnCrash(me.onCrash)
 	le.OnElect(me.onElect)
 	m.When(me.mayGrant, me.grantNext)
+	if called, is := le.(election.Election); is {
+		called.Start()
+	}
 	return me
 }
 
@@ -92,7 +95,10 @@ func (me *Failover) report() {
 
 // upon event ⟨le, Leader | q⟩
 func (me *Failover) onElect(q upon.ID) {
-	if me.coordinator = &q; q.Rank() < me.p.N() || me.Phase() != Released {
+	if me.coordinator != nil && q >= *me.coordinator { // ME2: old news, since leaders only go down in rank
+		return
+	}
+	if me.coordinator = &q; q.Rank() < me.p.N() || me.Phase() != Released { // the first coordinator waits for no report
 		me.report()
 	}
 }

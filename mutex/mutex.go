@@ -4,7 +4,7 @@
 //   - ME2, liveness: if each holder releases the lock or crashes, every request of a correct process
 //     is eventually granted.
 //   - ME3, fairness: if one request happened before another, it is granted first.
-//   - ME4, no creation: the lock is granted only to a process that waits for it.
+//   - ME4, no spurious grant: the lock is granted only to a process that waits for it.
 //
 // In both of these runs r is a request, [ ] the time that the lock is held, and the slope a message
 // of the application:
@@ -78,7 +78,7 @@ func (c *Client) Phase() Phase { return c.phase }
 func (c *Client) Want() {
 	if c.phase != Released {
 		panic(&upon.Breach{
-			Kind: upon.Misuse, What: "asked for a lock that it had already " + c.phase.String(),
+			Kind: upon.Misuse, What: "asked again for a lock that it has not released",
 			Remedy: "The lock is not reentrant. Wait for the grant, and call Release, before the next Acquire.",
 		})
 	}

@@ -61,8 +61,8 @@ func TestMessagesOfAnEntry(t *testing.T) {
 func TestARequestOutOfOrderIsNamed(t *testing.T) {
 	for name, build := range locks {
 		for want, misuse := range map[string]func(mutex.Mutex){
-			"P2 released a lock that it does not hold":       mutex.Mutex.Release,
-			"P2 asked for a lock that it had already wanted": func(m mutex.Mutex) { m.Acquire(); m.Acquire() },
+			"P2 released a lock that it does not hold":           mutex.Mutex.Release,
+			"P2 asked again for a lock that it has not released": func(m mutex.Mutex) { m.Acquire(); m.Acquire() },
 		} {
 			system, err := sim.New(sim.Config{Model: sim.FailureFree, N: 2}, build)
 			require.NoError(t, err)

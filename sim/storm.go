@@ -20,6 +20,8 @@ type Workload struct {
 	Recovered func(at upon.ID) int
 	// Deep has most storms go in rounds, for faults that take several to show.
 	Deep bool
+	// Restless says that there is always a message on its way, so that a storm among many must not wait for a calm.
+	Restless bool
 	// Inputs has all the requests made first.
 	Inputs bool
 	// Phrases and Words are what liars make their lies of: the messages of an honest run of

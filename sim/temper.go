@@ -29,6 +29,9 @@ type temper struct {
 func (s *storm) drawTemper() {
 	model, n := s.w.config.Model, s.w.config.N
 	s.length = (s.Requests + 1) * (n*n + n) * s.pick(1, 2, 4, 8) / 2
+	if s.Restless {
+		s.length = min(s.length, 5000+2*n*n)
+	}
 	s.weights = [moveKinds]int{
 		toReceive: certain,
 		toRequest: s.pick(32, 256, certain, 64*certain),

@@ -95,7 +95,7 @@ func (s *ChandyLamport[S]) Send(q upon.ID, m any) {
 
 // Take is upon event ⟨snapshot, Take⟩.
 func (s *ChandyLamport[S]) Take() {
-	s.begin.Trigger(s.last.Next()) // SN1: not at once, since the caller may be halfway through a change
+	s.begin.Trigger(s.last.Next()) // not at once, in case the caller is halfway through a change
 }
 
 func (s *ChandyLamport[S]) turnRed(id upon.MessageID) {

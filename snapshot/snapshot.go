@@ -25,6 +25,8 @@
 package snapshot
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/upon/upon"
@@ -35,7 +37,7 @@ import (
 type Snapshotter[S any] interface {
 	upon.Network
 	// OnRecord gives the function that reads the application's state. It is called between two
-	// handlers, and what it returns must not change afterwards.
+	// handlers, or from within Take. What it returns must not change afterwards, so copy a slice.
 	OnRecord(state func() S)
 	// Take requests a snapshot. Any processes may, at any time, and before the last has ended.
 	Take()
@@ -58,7 +60,11 @@ type Channel struct {
 // Poll has one process take a snapshot a period from now, and a period after each result, for as
 // long as look says to go on. At the others it does nothing.
 func Poll[S any](p *upon.Process, m *upon.Module, s Snapshotter[S], monitor upon.ID, period time.Duration, look func(Global[S]) (again bool)) {
-	if p.Self() != monitor {
+	if !slices.Contains(p.All(), monitor) {
+		misuse(fmt.Sprintf("has the monitor ID(%d), in a system of %d", int(monitor), p.N()), "Name one of Process.All. IDs count from 0.")
+	} else if period <= 0 {
+		misuse(fmt.Sprintf("is to take a snapshot every %v", period), "Give it a period above zero.")
+	} else if p.Self() != monitor {
 		return
 	}
 	timer := m.After(period, s.Take)

@@ -89,6 +89,12 @@ func TestMisuseIsNamed(t *testing.T) {
 			td.Rest()
 			td.Send(1, "m")
 		},
+		"has the monitor ID(3), in a system of 3": func(p *upon.Process, net upon.Network) {
+			snapshot.NewTermination(p, snapshot.NewChandyLamport[bool](p, net, snapshot.Complete), 3, time.Second)
+		},
+		"is to take a snapshot every 0s": func(p *upon.Process, net upon.Network) {
+			snapshot.NewDeadlock(p, snapshot.NewChandyLamport[upon.Group](p, net, snapshot.Complete), 0, 0)
+		},
 		"answered P2, while it was blocked or was not awaited": func(p *upon.Process, net upon.Network) {
 			snapshot.NewDeadlock(p, snapshot.NewChandyLamport[upon.Group](p, net, snapshot.Complete), 0, time.Second).Answer(1)
 		},
@@ -98,5 +104,6 @@ func TestMisuseIsNamed(t *testing.T) {
 			return 0
 		})
 		assert.ErrorContains(t, err, want)
+		assert.ErrorContains(t, err, "snapshot_test.go:", "the line named is the caller's")
 	}
 }

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -29,8 +30,12 @@ type step struct {
 // DefaultLimit is that of a new [Lattice].
 const DefaultLimit = 10_000_000
 
-// Lattice gives the cuts of the trace, which must not change while they are in use.
-func (t *Trace) Lattice() *Lattice {
+// Lattice gives the cuts of the trace, which must not change while they are in use. The simulator keeps
+// a trace only if its Config says Trace; with Layers, that has the indications of every module too.
+func (t *Trace) Lattice() (*Lattice, error) {
+	if len(t.Events) == 0 {
+		return nil, errors.New("the trace is empty, and so has no cuts: set Trace in the simulator's Config")
+	}
 	l := &Lattice{Limit: DefaultLimit, trace: t, steps: make([][]step, len(t.Names))}
 	causality, counts := t.Causality(), make([][]int, len(t.Names)) // by process and event there, its step
 	for i := 0; i < len(t.Events); {
@@ -50,14 +55,16 @@ func (t *Trace) Lattice() *Lattice {
 		}
 		l.steps[e.At] = append(l.steps[e.At], s)
 	}
-	return l
+	return l, nil
 }
 
-// Cut is some first steps of each process, consistent or not.
+// Cut is some first steps of each process, consistent or not. Only a [Lattice] makes one.
 type Cut struct {
 	Steps   clock.Vector // how many, by process
 	lattice *Lattice
 }
+
+func (c Cut) String() string { return fmt.Sprint(c.Steps) }
 
 // Whole is the cut with every step.
 func (l *Lattice) Whole() Cut {
@@ -98,6 +105,17 @@ func (c Cut) Events(p upon.ID) iter.Seq[Event] {
 			}
 		}
 	}
+}
+
+// Latest gives the value of the last indication of one name that a process has triggered in the cut, or
+// nil. The name has that of the module: "lamp.Switch". The run must have been traced with Layers.
+func (c Cut) Latest(p upon.ID, indication string) (value any) {
+	for e := range c.Events(p) {
+		if e.Kind == Trigger && e.Name == indication {
+			value = e.Value
+		}
+	}
+	return value
 }
 
 // InTransit gives the Send events in the cut whose messages are not received in it, oldest first. Those that are lost are among them.

@@ -33,9 +33,9 @@ func ExampleLattice() {
 	_ = system.Do(1, func(net upon.Network) { net.Send(0, "b") })
 	_ = system.Settle()
 	run := system.Trace()
-	lattice := run.Lattice()
+	lattice, _ := run.Lattice()
 	for cut := range lattice.All() {
-		fmt.Print(cut.Steps)
+		fmt.Print(cut)
 	}
 	cut, _ := lattice.Cut(2, 0)
 	fmt.Println("\n[2 0] is consistent:", cut.Consistent())
@@ -43,11 +43,41 @@ func ExampleLattice() {
 	crossing := func(c trace.Cut) bool { return len(c.InTransit()) == 2 }
 	witness, _ := lattice.Possibly(crossing)
 	surely, _ := lattice.Definitely(crossing)
-	fmt.Println("the messages crossed: possibly at", witness.Steps, "and definitely:", surely)
+	fmt.Println("the messages crossed: possibly at", witness, "and definitely:", surely)
 	// Output:
 	// [0 0][0 1][1 0][1 1][1 2][2 1][2 2]
 	// [2 0] is consistent: false
 	// the messages crossed: possibly at [1 1] and definitely: true
+}
+
+// P1 has its lamp on for a while, and then P2. No message orders the two, so nobody can tell that they were not on together.
+func ExampleCut_Latest() {
+	type lamp = *upon.Indication[bool]
+	system, _ := sim.New(sim.Config{Model: sim.FailureFree, N: 2, Trace: true, Layers: true}, func(p *upon.Process, _ upon.Network) lamp {
+		return upon.NewIndication[bool](p.Mount("lamp", nil), "Switch")
+	})
+	for at := range upon.ID(2) {
+		_ = system.Do(at, func(l lamp) { l.Trigger(true) })
+		_ = system.Do(at, func(l lamp) { l.Trigger(false) })
+	}
+	run := system.Trace()
+	lattice, _ := run.Lattice()
+	both := func(c trace.Cut) bool {
+		return c.Latest(0, "lamp.Switch") == true && c.Latest(1, "lamp.Switch") == true
+	}
+	fmt.Println(lattice.Possibly(both))
+	fmt.Println(lattice.Definitely(both))
+	// Output:
+	// [1 1] <nil>
+	// false <nil>
+}
+
+func TestARunWithoutATraceHasNoLattice(t *testing.T) {
+	system, err := sim.New(sim.Config{Model: sim.FailureFree, N: 2}, func(*upon.Process, upon.Network) int { return 0 })
+	require.NoError(t, err)
+	run := system.Trace()
+	_, err = run.Lattice()
+	assert.ErrorContains(t, err, "set Trace")
 }
 
 // consistent goes by the definition. A duplicate is not sent, so the run has none.
@@ -102,7 +132,8 @@ func TestALatticeGoesByTheDefinitions(t *testing.T) {
 			_ = system.Do(upon.ID(r.IntN(n)), func(net upon.Network) { net.Send(upon.ID(r.IntN(n)), "m") })
 		}}))
 		run := system.Trace()
-		l := run.Lattice()
+		l, err := run.Lattice()
+		require.NoError(t, err)
 		want := slices.DeleteFunc(everyCut(t, l), func(c trace.Cut) bool {
 			assert.Equal(t, consistent(c), c.Consistent())
 			return !consistent(c)
@@ -126,7 +157,8 @@ func TestALatticeHasLimits(t *testing.T) {
 		require.NoError(t, system.Do(at, func(upon.Network) {}))
 	}
 	run := system.Trace()
-	l, never := run.Lattice(), func(trace.Cut) bool { return false }
+	l, _ := run.Lattice()
+	never := func(trace.Cut) bool { return false }
 	l.Limit = 1000
 	_, err := l.Possibly(never)
 	assert.ErrorContains(t, err, "more than 1000 consistent cuts")

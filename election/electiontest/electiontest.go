@@ -5,7 +5,7 @@
 //
 // In a scenario they add these lines:
 //
-//	P1 starts
+//	P1 calls an election
 //	expect P2 elected P3 P2
 package electiontest
 
@@ -22,19 +22,19 @@ var (
 	// Leader is LE1 and LE2, with no request.
 	Leader = spec.Spec[election.Leader]{
 		Indications: elections[election.Leader](), Related: []spec.Property{Highest},
-		Workload: func(*rand.Rand, int) []spec.Call { return nil },
+		Workload: func(*rand.Rand, int) []spec.Call { return nil }, Restless: true,
 	}.Promising("leader election", agreement(false), accuracy)
 	// Election is LE1 and LE2. It has no objection to an algorithm that can run only once.
 	Election = spec.Spec[election.Election]{
-		Requests:    []spec.Request[election.Election]{{Form: starts, Do: func(le election.Election, _ spec.Call) { le.Start() }}},
+		Requests:    []spec.Request[election.Election]{{Form: calls + " an election", Do: func(le election.Election, _ spec.Call) { le.Start() }}},
 		Indications: elections[election.Election](), Related: []spec.Property{response, Highest},
-		Workload: workload, Small: small,
+		Workload: workload, Small: small, Restless: true,
 	}.Promising("election", agreement(true), accuracy)
 	// Repeated is LE1 to LE3.
 	Repeated = Election.Promising("repeated election", response)
 )
 
-const starts, elects = "starts", "elects"
+const calls, elects = "calls", "elects"
 
 func elections[M election.Leader]() []spec.Indication[M] {
 	return []spec.Indication[M]{{Form: elects + " <process>", Past: "elected", Subscribe: func(le M, tell func(upon.ID, any)) {
@@ -43,23 +43,23 @@ func elections[M election.Leader]() []spec.Indication[M] {
 }
 
 // workload has one initiator, a few, or all; and now and then one that calls again on hearing the result.
-func workload(r *rand.Rand, n int) (calls []spec.Call) {
+func workload(r *rand.Rand, n int) (all []spec.Call) {
 	for _, at := range r.Perm(n)[:[]int{1, 1 + r.IntN(n), n}[r.IntN(3)]] {
-		calls = append(calls, spec.Call{At: upon.ID(at), Verb: starts})
+		all = append(all, spec.Call{At: upon.ID(at), Verb: calls})
 	}
 	for r.IntN(2) == 0 {
-		calls = append(calls, spec.Call{At: upon.ID(r.IntN(n)), Verb: starts})
+		all = append(all, spec.Call{At: upon.ID(r.IntN(n)), Verb: calls})
 		if r.IntN(2) == 0 {
-			calls[len(calls)-1].When = &spec.Cue{Verb: elects}
+			all[len(all)-1].When = &spec.Cue{Verb: elects}
 		}
 	}
-	return calls
+	return all
 }
 
 // small has the lowest call an election; the lowest and the highest; and the lowest twice.
 func small(n int) [][]spec.Call {
-	first := spec.Call{Verb: starts}
-	return [][]spec.Call{{first}, {first, {At: upon.ID(n - 1), Verb: starts}}, {first, {Verb: starts, When: &spec.Cue{Verb: elects}}}}
+	first := spec.Call{Verb: calls}
+	return [][]spec.Call{{first}, {first, {At: upon.ID(n - 1), Verb: calls}}, {first, {Verb: calls, When: &spec.Cue{Verb: elects}}}}
 }
 
 // Highest is LE4, for a specification to promise: Repeated.Promising("election of the highest", Highest).
@@ -123,8 +123,8 @@ func latest(h *spec.History, verb, other string) []*spec.Event {
 }
 
 func unanswered(h *spec.History) *spec.Violation {
-	for _, e := range latest(h, starts, elects) {
-		if e != nil && e.Verb == starts && h.Correct.Has(e.At) {
+	for _, e := range latest(h, calls, elects) {
+		if e != nil && e.Verb == calls && h.Correct.Has(e.At) {
 			return h.Violation("%v is correct and called an election, but never elected a leader after that.", e.At).At(*e, "never answered")
 		}
 	}
@@ -141,7 +141,7 @@ func agreement(called bool) spec.Property {
 	}
 	p.Judge = func(h *spec.History) *spec.Violation {
 		owed := !called
-		for _, e := range latest(h, starts, elects) {
+		for _, e := range latest(h, calls, elects) {
 			owed = owed || e != nil && h.Correct.Has(e.At)
 		}
 		if !owed {

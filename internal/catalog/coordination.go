@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/upon/upon"
@@ -14,16 +15,23 @@ import (
 	"github.com/upon/upon/snapshot/snapshottest"
 )
 
-var ringOrder = wordSetting("ring", "ascending", "descending", "alternating")
+// ringOrder is a word, or the ranks of up to nine processes as digits.
+var ringOrder = Setting{Name: "ring", least: 12, most: 987654321, names: []string{"ascending", "descending", "alternating"}}
 
 // order gives the ring of the first setting. One that alternates has the odd ranks, and then the even ones.
 func (k kit) order() []upon.ID {
 	order := k.p.All()
 	switch k.values[0] {
+	case 0:
 	case 1:
 		slices.Reverse(order)
 	case 2:
 		slices.SortStableFunc(order, func(a, b upon.ID) int { return int(a%2 - b%2) })
+	default:
+		order = nil
+		for _, rank := range strconv.FormatInt(k.values[0], 10) {
+			order = append(order, upon.ID(rank-'1'))
+		}
 	}
 	return order
 }
@@ -46,7 +54,7 @@ func elections() []Entry {
 	}, {
 		Name: "bully", Summary: "ask all who are higher, and win if none answers in time",
 		Uses: []Use{perfectLinks, perfectDetector}, Settings: []Setting{timeSetting("delay", sim.Synchronous.MaxDelay, time.Microsecond)},
-		Model: sim.Synchronous, Cost: "n messages if the highest calls it, O(n²) if the lowest does",
+		Model: sim.Synchronous, Cost: "n messages if the highest calls it, at most n² if the lowest does",
 		algorithm: implement(called, func(k kit) election.Election { return election.NewBully(k.p, k.links(0), k.perfect(1), k.time(0)) }),
 	}}
 }

@@ -57,7 +57,9 @@ func (s Setting) parse(typed string) (int64, error) {
 		d, err = time.ParseDuration(strings.ToLower(typed))
 		value = int64(d)
 	}
-	if err != nil || value < s.least || value > s.most {
+	if err != nil && s.names != nil {
+		return 0, fmt.Errorf("%s cannot be %s. Give it a number, or %s", s.Name, text.Quote(typed), text.List(s.names, "or"))
+	} else if err != nil || value < s.least || value > s.most {
 		return 0, fmt.Errorf("%s cannot be %s. Give it a value from %s to %s, as in %v", s.Name, text.Quote(typed), s.show(s.least), s.show(s.most), s)
 	}
 	return value, nil

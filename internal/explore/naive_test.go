@@ -152,7 +152,9 @@ func (x *naive) visit(at position) {
 	}
 }
 
-func (x *naive) asks(calls []spec.Call) bool { return len(calls) > 0 && x.stage.Refusal(calls[0]) == "" }
+func (x *naive) asks(calls []spec.Call) bool {
+	return len(calls) > 0 && x.stage.Refusal(calls[0]) == ""
+}
 
 func (x *naive) note(at position) {
 	before, over := x.stage.Trace(), !x.stage.Ticking()

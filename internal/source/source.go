@@ -128,6 +128,20 @@ func Callers() []string {
 	return where
 }
 
+// Users is Callers for a module of the library that refuses a request: it begins with
+// the code that made the request, if that is not the library's too.
+func Users() []string {
+	stack := Stack()
+	first := slices.IndexFunc(stack, func(f Frame) bool {
+		return !f.machinery() && (!Ours(f.Package()) || strings.HasSuffix(f.File, "_test.go"))
+	})
+	if _, beyondStep := Blame(stack[:max(first, 0)]); beyondStep || first < 0 {
+		first = 0
+	}
+	where, _ := Blame(stack[first:])
+	return where
+}
+
 // Stack gives the innermost frames of the calling goroutine.
 func Stack() []Frame {
 	pcs := make([]uintptr, 64)

@@ -2,6 +2,9 @@
 // application holds the lock across steps, releases it from inside the grant now and then, and
 // never makes a request out of order.
 //
+// In some random runs, a few processes insist: they hold the lock for 10 ms, release it and ask again, for
+// ever. That finds a lock that lets them starve another. An exhaustive search has no such workload.
+//
 // Liveness speaks only of correct processes, and the others bind faulty ones too. Happened-before is
 // that of the application: the order at each process, and its messages.
 //
@@ -9,6 +12,7 @@
 //
 //	P1 acquires
 //	P1 releases
+//	P1 insists
 //	expect P1 entered 2 times
 //	P1 sends m to P2
 //	P2 acquires when it delivers m
@@ -18,6 +22,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/upon/upon"
 	"github.com/upon/upon/check/spec"
@@ -43,19 +48,29 @@ type beside struct {
 	upon.Network
 }
 
-const acquires, enters, releases = "acquires", "enters", "releases"
+const acquires, insists, enters, releases = "acquires", "insists", "enters", "releases"
 
 func lock[M mutex.Mutex]() spec.Spec[M] {
+	idle := unless(releases, "has not released the lock since it last asked")
 	return spec.Spec[M]{
 		Requests: []spec.Request[M]{
-			{Form: acquires, Do: func(m M, _ spec.Call) { m.Acquire() }, Refuses: unless(releases, "has not released the lock since it last asked")},
+			{Form: acquires, Do: func(m M, _ spec.Call) { m.Acquire() }, Refuses: idle},
+			{Form: insists, Do: func(m M, c spec.Call) { insist(m, c.Process) }, Refuses: idle},
 			{Form: releases, Do: func(m M, _ spec.Call) { m.Release() }, Refuses: unless(enters, "does not hold the lock")},
 		},
 		Indications: []spec.Indication[M]{{Form: enters, Past: "entered", Subscribe: func(m M, tell func(upon.ID, any)) {
 			m.OnGrant(func() { tell(0, nil) })
 		}}},
-		Workload: entries, Small: fewEntries, Restless: true,
+		Workload: entries, Small: fewEntries, Restless: true, Repeats: 32, // more entries than a workload gives any process that does not insist
 	}
+}
+
+// insist makes its later requests out of sight of the history, which has only its grants.
+func insist(m mutex.Mutex, p *upon.Process) {
+	const hold = 10 * time.Millisecond
+	application := p.Mount("application", nil)
+	m.OnGrant(func() { application.After(hold, func() { m.Release(); m.Acquire() }) })
+	m.Acquire()
 }
 
 // unless refuses a request but after one verb. A process starts as if it had released.
@@ -63,7 +78,9 @@ func unless(verb, why string) func(spec.Call, []spec.Event) string {
 	return func(_ spec.Call, seen []spec.Event) string {
 		last := releases
 		for _, e := range seen {
-			if e.Verb == acquires || e.Verb == enters || e.Verb == releases {
+			if e.Verb == insists {
+				return "insists, and makes its requests by itself"
+			} else if e.Verb == acquires || e.Verb == enters || e.Verb == releases {
 				last = e.Verb
 			}
 		}
@@ -92,6 +109,9 @@ func entry(at upon.ID) []spec.Call {
 // entries has a few processes enter, some of them several times. One in six leaves in the step in
 // which it enters, and may then ask again in that same step.
 func entries(r *rand.Rand, n int) (calls []spec.Call) {
+	if n > 1 && r.IntN(8) == 0 {
+		return siege(r.Perm(n)[:min(n, 3+r.IntN(4)/3)])
+	}
 	crowd := r.Perm(n)[:1+r.IntN(n)]
 	for i := range []int{1, 2, 2, 3, 3, 4, 6, 2 * n}[r.IntN(8)] {
 		at := upon.ID(crowd[i%len(crowd)])
@@ -100,6 +120,14 @@ func entries(r *rand.Rand, n int) (calls []spec.Call) {
 		}
 	}
 	return calls
+}
+
+// siege has the first of some processes ask once, after the others have begun to insist.
+func siege(crowd []int) (calls []spec.Call) {
+	for _, at := range crowd[1:] {
+		calls = append(calls, spec.Call{At: upon.ID(at), Verb: insists})
+	}
+	return append(calls, entry(upon.ID(crowd[0]))...)
 }
 
 // fewEntries has two processes enter; one of them twice; and the first three.

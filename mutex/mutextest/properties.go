@@ -30,6 +30,7 @@ var (
 type standing []*spec.Event
 
 // follow shows each grant to see, with how all stood just before it. It gives how they stand at the end.
+// It cannot be told when a process that insists releases, so that one is taken to wait at all times.
 func follow(h *spec.History, see func(grant spec.Event, s standing) *spec.Violation) (standing, *spec.Violation) {
 	s := make(standing, h.N())
 	for i := range h.Events {
@@ -38,8 +39,10 @@ func follow(h *spec.History, see func(grant spec.Event, s standing) *spec.Violat
 			if v := see(*e, s); v != nil {
 				return nil, v
 			}
-			fallthrough
-		case acquires:
+			if !s.is(e.At, insists) {
+				s[e.At] = e
+			}
+		case acquires, insists:
 			s[e.At] = e
 		case releases, spec.Crashes:
 			s[e.At] = nil
@@ -64,7 +67,7 @@ func overlap(h *spec.History) *spec.Violation {
 
 func spurious(h *spec.History) *spec.Violation {
 	_, v := follow(h, func(e spec.Event, s standing) *spec.Violation {
-		if s.is(e.At, acquires) {
+		if s.is(e.At, acquires) || s.is(e.At, insists) {
 			return nil
 		}
 		return h.Violation("%v was granted the lock while it was not waiting for it.", e.At).At(e, "not asked for")
@@ -72,12 +75,23 @@ func spurious(h *spec.History) *spec.Violation {
 	return v
 }
 
+// starved owes a process that insists only its first grant.
 func starved(h *spec.History) (v *spec.Violation) {
-	s, _ := follow(h, func(spec.Event, standing) *spec.Violation { return nil })
+	var served, rivals upon.Group
+	s, _ := follow(h, func(e spec.Event, s standing) *spec.Violation {
+		if s.is(e.At, insists) && !served.Add(e.At) && h.Correct.Has(e.At) {
+			rivals.Add(e.At)
+		}
+		return nil
+	})
 	for q := range upon.ID(len(s)) {
-		if s.is(q, enters) {
+		switch {
+		case s.is(q, enters):
 			return nil
-		} else if v == nil && s.is(q, acquires) && h.Correct.Has(q) {
+		case v != nil || s[q] == nil || served.Has(q) || !h.Correct.Has(q):
+		case rivals.Len() > 0:
+			v = h.Violation("%v is correct and asked for the lock, but was never granted it, while %v entered again and again.", q, rivals).At(*s[q], "starved")
+		default:
 			v = h.Violation("%v is correct and asked for the lock, and nobody holds it, but it was never granted.", q).At(*s[q], "never granted")
 		}
 	}
@@ -102,7 +116,7 @@ func overtaken(h *spec.History) *spec.Violation {
 			if m := (message{e.Peer, e.At, e.Value}); len(flight[m]) > 0 {
 				knows[e.At], flight[m] = knows[e.At].Merge(flight[m][0]), flight[m][1:]
 			}
-		case acquires:
+		case acquires, insists:
 			knows[e.At] = knows[e.At].Tick(e.At)
 			knew[e.At], asked[e.At] = knows[e.At], e
 		case spec.Crashes:

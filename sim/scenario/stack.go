@@ -27,6 +27,7 @@ type Stack struct {
 	Recovered           func(r *rand.Rand, at upon.ID) []spec.Call
 	Small, Inputs       func(n int) [][]spec.Call
 	Deep                bool
+	Restless            bool
 	Properties, Related []spec.Property
 	// Roles, if set, are the only roles that a file may give, and what it must give if it gives any.
 	Roles *Roles
@@ -34,7 +35,6 @@ type Stack struct {
 	Cast map[string]upon.Group
 
 	repeats     int
-	restless    bool
 	guarded     bool // some request may have to wait
 	build       func(*upon.Process, upon.Network) any
 	requests    []request
@@ -69,7 +69,7 @@ func Bind[M any](s spec.Spec[M], model sim.Model, build func(*upon.Process, upon
 	}
 	stack := &Stack{
 		Model: model, Abstraction: s.Name, Workload: s.Workload, Properties: s.Properties, Related: s.Related,
-		Small: s.Small, Inputs: s.Inputs, Recovered: s.Recovered, Deep: s.Deep, repeats: s.Repeats, restless: s.Restless,
+		Small: s.Small, Inputs: s.Inputs, Recovered: s.Recovered, Deep: s.Deep, repeats: s.Repeats, Restless: s.Restless,
 		build: func(p *upon.Process, net upon.Network) any { return build(p, net) },
 	}
 	for _, r := range s.Requests {

@@ -181,7 +181,7 @@ func (s *Stage) Make(c spec.Call) error {
 // Of calm it takes only the delays.
 func (s *Stage) Calm(calm sim.Calm) error {
 	clear(s.repeated)
-	calm.Restless = s.stack.restless
+	calm.Restless = s.stack.Restless
 	calm.Patience, calm.Progress, calm.Missing = s.Patience, func() int { return s.news }, s.Missing
 	return s.SettleWith(calm)
 }

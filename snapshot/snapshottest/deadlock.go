@@ -33,7 +33,12 @@ var Deadlock = spec.Spec[snapshot.Waiter]{
 	Workload: waits,
 	Small: func(n int) [][]spec.Call {
 		last := upon.ID(n - 1)
-		return [][]spec.Call{slices.Concat(wait(0, last), wait(last, 0)), {wait(0, last)[0], wait(last, 0)[0]}}
+		all := [][]spec.Call{slices.Concat(wait(0, last), wait(last, 0)), {wait(0, last)[0], wait(last, 0)[0]}}
+		if n < 3 {
+			return all
+		}
+		return append(all, // a longer cycle; and one by way of a second wait
+			[]spec.Call{wait(0, 1)[0], wait(1, last)[0], wait(last, 0)[0]}, []spec.Call{wait(0, 1)[0], wait(0, last)[0], wait(last, 0)[0]})
 	},
 	Restless: true,
 }.Promising("deadlock detection", spec.Property{

@@ -125,6 +125,7 @@ func inconsistent(h *spec.History, c *cut) *spec.Violation {
 }
 
 // misrecorded lets a channel be in the order of sending or of delivery, which differ only without FIFO.
+// Of equal messages, any may be the one in transit.
 func misrecorded(h *spec.History, c *cut) *spec.Violation {
 	if inconsistent(h, c) != nil {
 		return nil // that breaks another property, and leaves nothing to compare with
@@ -137,18 +138,34 @@ func misrecorded(h *spec.History, c *cut) *spec.Violation {
 	}
 	for _, l := range c.sortedLinks() {
 		sent, _ := c.links[l].inTransit()
-		var arrived []any
-		for left, later := slices.Clone(sent), c.links[l].later; len(later) > 0; later = later[1:] {
-			if k := slices.Index(left, later[0]); k >= 0 {
-				arrived, left = append(arrived, later[0]), slices.Delete(left, k, k+1)
-			}
-		}
-		if got := recorded[l]; !slices.Equal(got, sent) && (len(arrived) < len(sent) || !slices.Equal(got, arrived)) {
+		if got, t := recorded[l], c.links[l]; !permutes(got, sent) || !among(got, t.sent) && !among(got, t.later) {
 			return h.Violation("The snapshot has %s in the channel from %v to %v, but its cut has %s in transit there.",
 				h.Names.Show(got), l.from, l.to, h.Names.Show(sent))
 		}
 	}
 	return nil
+}
+
+func permutes(some, others []any) bool {
+	left := slices.Clone(others)
+	for _, m := range some {
+		k := slices.Index(left, m)
+		if k < 0 {
+			return false
+		}
+		left = slices.Delete(left, k, k+1)
+	}
+	return len(left) == 0
+}
+
+// among reports whether some messages come in this order in a longer list.
+func among(some, all []any) bool {
+	for _, m := range all {
+		if len(some) > 0 && some[0] == m {
+			some = some[1:]
+		}
+	}
+	return len(some) == 0
 }
 
 // stale matches the results at a process with its requests, the earliest with the earliest, since they may come in any order.

@@ -68,8 +68,8 @@ type Probe struct {
 func New(p *upon.Process, s snapshot.Snapshotter[int]) *Probe {
 	b := &Probe{below: s}
 	b.deliver = upon.NewDeliveries(p.Mount("probe", b))
-	upon.Deliver(s, func(from upon.ID, m string) { b.deliver.Trigger(from, m) })
-	upon.Deliver(b, func(upon.ID, string) { b.events++ })
+	upon.Deliver(s, func(from upon.ID, m any) { b.deliver.Trigger(from, m) })
+	upon.Deliver(b, func(upon.ID, any) { b.events++ })
 	s.OnRecord(func() int { return b.events })
 	return b
 }
@@ -83,7 +83,7 @@ func (b *Probe) Take() { b.below.Take() }
 // OnSnapshot subscribes to the results.
 func (b *Probe) OnSnapshot(h func(snapshot.Global[int])) { b.below.OnSnapshot(h) }
 
-// Send counts an event once the message has gone, so a snapshotter that records from within a request is found out.
+// Send counts an event once the message has gone, so a snapshotter that records from within Send is found out.
 func (b *Probe) Send(to upon.ID, m any) {
 	b.below.Send(to, m)
 	b.events++

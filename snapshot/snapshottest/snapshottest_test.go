@@ -61,7 +61,8 @@ func channels(sends []trace.Event) (all []snapshot.Channel) {
 func TestJustTheConsistentCutsWithTheirChannelsAreAccepted(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		run := drawRun(t)
-		lattice := run.Lattice()
+		lattice, err := run.Lattice()
+		assert.NoError(t, err)
 		whole := lattice.Whole().Steps
 		for states := make([]int, len(whole)); states != nil; states = next(states, whole) {
 			cut, err := lattice.Cut(states...)
@@ -72,7 +73,7 @@ func TestJustTheConsistentCutsWithTheirChannelsAreAccepted(t *testing.T) {
 			wrong := [][]trace.Event{append(slices.Clone(transit), trace.Event{Value: "m0"})}
 			for i, m := range transit {
 				wrong = append(wrong, slices.Delete(slices.Clone(transit), i, i+1))
-				if first := transit[0]; m.At == first.At && m.Peer == first.Peer && m.Value != first.Value {
+				if first := transit[0]; m.At == first.At && m.Peer == first.Peer && m.Value != first.Value && distinct(run) {
 					swapped := slices.Clone(transit)
 					swapped[0], swapped[i] = m, first
 					wrong = append(wrong, swapped)
@@ -85,6 +86,36 @@ func TestJustTheConsistentCutsWithTheirChannelsAreAccepted(t *testing.T) {
 		assert.False(t, accepted(run, snapshot.Global[int]{States: whole.Tick(0), Channels: channels(lattice.Whole().InTransit())}), "a state that is yet to come")
 		assert.False(t, accepted(run, snapshot.Global[int]{States: make([]int, len(whole)-1)}), "a state too few")
 	})
+}
+
+// distinct reports whether the payloads tell the messages apart.
+func distinct(run trace.Trace) bool {
+	seen := map[any]bool{}
+	for _, e := range run.Events {
+		if e.Kind == trace.Send && seen[e.Value] {
+			return false
+		} else if e.Kind == trace.Send {
+			seen[e.Value] = true
+		}
+	}
+	return true
+}
+
+func TestAChannelMayBeInTheOrderOfArrivalAlthoughAnEqualMessageOvertookIt(t *testing.T) {
+	run := trace.Trace{Names: trace.Numbered(2)}
+	for _, m := range []string{"a", "b", "c", "c"} {
+		run.Events = append(run.Events, trace.Event{Kind: trace.Request, Peer: 1, Name: "sends", Value: trace.Args{m}})
+	}
+	for _, m := range []string{"c", "a", "c", "b"} {
+		run.Events = append(run.Events, trace.Event{Kind: trace.Indicate, At: 1, Name: "delivers", Value: m})
+	}
+	with := func(messages ...any) snapshot.Global[int] {
+		return snapshot.Global[int]{States: []int{3, 0}, Channels: []snapshot.Channel{{To: 1, Messages: messages}}}
+	}
+	assert.True(t, accepted(run, with("a", "c", "b")))
+	assert.True(t, accepted(run, with("a", "b", "c")))
+	assert.False(t, accepted(run, with("b", "a", "c")))
+	assert.False(t, accepted(run, with("c", "a", "c")))
 }
 
 func next(states, most []int) []int {

@@ -10,7 +10,7 @@ func elections() []Fault {
 		ring("stays-awake", "LE1 LE3", "le.number, le.awake, le.over = number, false, false", "le.number, le.over = number, false").shownBy("still-awake"),
 		ring("passes-on-a-dead-name", "LE1 LE3", "case !le.ring.Has(j):", "case false:"),
 		ring("calls-again-only-in-mid-election", "LE1", "if le.number > 0 {", "if le.number > 0 && !le.over {"),
-		bully("waits-one-delay", "LE2 LE4", "2*le.delay", "le.delay"),
+		bully("waits-one-delay", "LE1 LE2 LE4", "2*le.delay", "le.delay"),
 		bully("trusts-an-answer-for-ever", "LE1 LE3", "le.await(4*le.delay, le.ask)", "le.timer.Stop()"),
 		bully("elects-the-dead", "LE1", "if le.detected.Has(q) {", "if false {"),
 	}
@@ -33,6 +33,7 @@ func locks() []Fault {
 		ring("lets-the-token-go-by", "ME2", "me.Phase() != Wanted {", "me.Phase() != Wanted || me.self == 1 {"),
 		failover("takes-an-old-token", "ME1 ME4", "if q == *me.coordinator {", "if q >= 0 {"),
 		failover("does-not-wait-for-reports", "ME1", "me.unheard.Len() == 0 && ", ""),
+		failover("serves-the-lowest-first", "ME2", "q := me.queue[0]", "slices.Sort(me.queue)\n\tq := me.queue[0]").beyond("requests without end"),
 		failover("leaves-the-lock-with-the-dead", "ME2", "me.known[q].Phase = Released", ""),
 	}
 }
