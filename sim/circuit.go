@@ -32,7 +32,7 @@ func (c *circuit) closed() string {
 	case w.inFlight() > 2*n*n+8: // they may be multiplying
 	case !missing && c.calm.Restless && (c.calm.Patience == Hasty || c.quiet > longLull):
 		return "messages go on, but bring nothing new"
-	case missing && !w.Ticking():
+	case missing && !w.Ticking() && c.quiet > 2*n*n: // or it may be only a question from each to each, and the answers
 		state := &snapshot{}
 		if w.photograph(&c.printer, state) == nil {
 			c.state, c.newest, c.draws = state, w.Sent(), w.draws

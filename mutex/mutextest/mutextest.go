@@ -68,8 +68,13 @@ func lock[M mutex.Mutex]() spec.Spec[M] {
 // insist makes its later requests out of sight of the history, which has only its grants.
 func insist(m mutex.Mutex, p *upon.Process) {
 	const hold = 10 * time.Millisecond
-	application := p.Mount("application", nil)
-	m.OnGrant(func() { application.After(hold, func() { m.Release(); m.Acquire() }) })
+	application, holding := p.Mount("application", nil), false
+	m.OnGrant(func() {
+		if !holding { // a grant too many is the lock's fault, and must not lead to a release too many
+			holding = true
+			application.After(hold, func() { holding = false; m.Release(); m.Acquire() })
+		}
+	})
 	m.Acquire()
 }
 
