@@ -180,20 +180,22 @@ func TestAPropertyMaySpanProcessesInRealTime(t *testing.T) {
 	assert.Equal(t, "R", report.Counterexamples()[0].Property.Code)
 }
 
-// rally has A and B go round for ever. A process delivers once two of a name come in a row.
+// rally has A and B go round for ever. Its payload is the names that have come, up to the last two.
 func rally(enough func(r *relay, m part) bool) func(*relay) {
 	return func(r *relay) {
 		upon.Deliver(r.net, func(_ upon.ID, m part) {
 			if r.net.Send(r.p.Self(), m); enough(r, m) && r.have.Add("done") {
 				r.deliver.Trigger(0, m.Body)
 			}
-			r.payload = m.Name
+			before, _ := r.payload.(string)
+			r.payload = before[len(before)/2:] + m.Name
 		})
 	}
 }
 
 func TestARunThatRepeatsFairlyIsJudged(t *testing.T) {
-	stack := bound(t, broadcasttest.BestEffort, sim.FailureFree, rally(func(r *relay, m part) bool { return r.payload == m.Name }))
+	// It waits for A, B, A. Messages that come in their turn bring that, but another fair order never does.
+	stack := bound(t, broadcasttest.BestEffort, sim.FailureFree, rally(func(r *relay, m part) bool { return r.payload == "AB" && m.Name == "A" }))
 	report := explored(t, stack, append(oneBroadcast(), check.Processes(1, 1))...)
 	require.Equal(t, check.Violated, report.Verdict, "%v", report)
 	c := report.Counterexamples()[0]
@@ -240,7 +242,7 @@ func TestAnAlgorithmThatNeverEndsDoesNotPass(t *testing.T) {
 			r.net.Send(0, m)
 		})
 	})
-	report := explored(t, stack, oneBroadcast()...)
+	report := explored(t, stack, append(oneBroadcast(), check.Processes(1, 1))...)
 	assert.Equal(t, check.Inconclusive, report.Verdict)
 	assert.NotNil(t, report.Unsettled)
 }

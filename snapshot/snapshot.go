@@ -60,11 +60,12 @@ type Channel struct {
 // Poll has one process take a snapshot a period from now, and a period after each result, for as
 // long as look says to go on. At the others it does nothing.
 func Poll[S any](p *upon.Process, m *upon.Module, s Snapshotter[S], monitor upon.ID, period time.Duration, look func(Global[S]) (again bool)) {
-	if !slices.Contains(p.All(), monitor) {
+	switch {
+	case !slices.Contains(p.All(), monitor):
 		misuse(fmt.Sprintf("has the monitor ID(%d), in a system of %d", int(monitor), p.N()), "Name one of Process.All. IDs count from 0.")
-	} else if period <= 0 {
+	case period <= 0:
 		misuse(fmt.Sprintf("is to take a snapshot every %v", period), "Give it a period above zero.")
-	} else if p.Self() != monitor {
+	case p.Self() != monitor:
 		return
 	}
 	timer := m.After(period, s.Take)

@@ -104,6 +104,8 @@ func TestMisuseIsNamed(t *testing.T) {
 			return 0
 		})
 		assert.ErrorContains(t, err, want)
-		assert.ErrorContains(t, err, "snapshot_test.go:", "the line named is the caller's")
+		if want != "has no state to record" { // which shows only after the request has returned
+			assert.ErrorContains(t, err, "snapshot_test.go:", "the line named is the caller's")
+		}
 	}
 }

@@ -123,9 +123,10 @@ func (c Cut) InTransit() (sends []Event) {
 	received := map[int]bool{}
 	for p := range upon.ID(len(c.Steps)) {
 		for e := range c.Events(p) {
-			if e.Kind == Send {
+			switch e.Kind {
+			case Send:
 				sends = append(sends, e)
-			} else if e.Kind == Receive {
+			case Receive:
 				received[e.Message] = true
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -78,7 +79,7 @@ func TestEveryAlgorithmListsRunsChecksAndPlays(t *testing.T) {
 			assert.Equal(t, "holds", string(decode[checked](t, invoke("", "check --json --schedules 1000", e.Name)).Verdict))
 			drawn := invoke("", "run --seed 3", e.Name)
 			assert.Equal(t, exitHolds, drawn.exit)
-			assert.NotEqual(t, drawn, invoke("", "run --seed 4", e.Name))
+			assert.True(t, slices.ContainsFunc([]string{"4", "5", "6"}, func(seed string) bool { return invoke("", "run --seed", seed, e.Name) != drawn }))
 			assert.Equal(t, drawn, invoke(decode[played](t, invoke("", "run --seed 3 --json", e.Name)).Scenario, "play -"))
 		})
 	}

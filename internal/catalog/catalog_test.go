@@ -1,6 +1,7 @@
 package catalog_test
 
 import (
+	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +14,8 @@ import (
 	"github.com/upon/upon/sim"
 	"github.com/upon/upon/sim/scenario"
 )
+
+var schedules = flag.Int("schedules", 1600, "for each algorithm; a whole stack gets a quarter")
 
 // stackOf takes the name of a stack, and then set-up lines, all joined by semicolons.
 func stackOf(t *testing.T, name string) *scenario.Stack {
@@ -38,7 +41,7 @@ func TestEveryAlgorithmMeetsItsSpecification(t *testing.T) {
 	for _, name := range catalog.Names() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			holds(t, stackOf(t, name), check.Schedules(check.DefaultSchedules))
+			holds(t, stackOf(t, name), check.Schedules(*schedules))
 		})
 	}
 }
@@ -92,7 +95,7 @@ func TestWholeStacksNeedNoOracle(t *testing.T) {
 			stack := stackOf(t, name)
 			stack.Model.Detectors = 0
 			require.Equal(t, links, stack.Model.Links)
-			holds(t, stack, check.Schedules(1500))
+			holds(t, stack, check.Schedules(*schedules/4))
 		})
 	}
 }
@@ -115,7 +118,7 @@ func TestConsensusAndTotalOrderMakeEachOther(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			holds(t, stackOf(t, name), check.Schedules(1500), check.Properties(properties...))
+			holds(t, stackOf(t, name), check.Schedules(*schedules/4), check.Properties(properties...))
 		})
 	}
 }

@@ -72,7 +72,7 @@ func compare(t require.TestingT, p problem, ordered bool, mostRuns int) (finding
 	require.Empty(t, lacking(want.histories, got.histories), "histories that are missed: "+where)
 	require.Empty(t, lacking(want.ends, got.ends), "ends that are missed: "+where)
 	cycles := p.stack.Model.MaxDelay > 0 || p.stack.Model.Recovery || reach.Timers
-	if !reach.Cut && !cycles || p.Sends == unbounded {
+	if !reach.Cut && !want.cut && !cycles || p.Sends == unbounded {
 		require.Empty(t, lacking(got.histories, want.histories), "histories that cannot be: "+where)
 		require.Empty(t, lacking(got.ends, want.ends), "ends that cannot be: "+where)
 	}

@@ -36,9 +36,12 @@ type findings struct {
 	histories map[string]bool // of all runs
 	ends      map[string]bool // of those that are over
 	violated  map[string]bool // by code
+	cut       bool            // some run went past the bound on messages
 }
 
-func newFindings() findings { return findings{map[string]bool{}, map[string]bool{}, map[string]bool{}} }
+func newFindings() findings {
+	return findings{map[string]bool{}, map[string]bool{}, map[string]bool{}, false}
+}
 
 // worded gives a history as each process has seen it, or with the order of all its events.
 func worded(h *spec.History, ordered bool) string {
@@ -135,6 +138,7 @@ func (x *naive) visit(at position) {
 		}
 	}
 	if slices.Max(spent) > x.Sends {
+		x.cut = true
 		return
 	}
 	options := x.options(at)

@@ -130,7 +130,7 @@ func (s *Search) deepen(keep bool) {
 	for depth, batches := range slices.Backward(s.depths[:s.depth]) {
 		s.sweep(batches, s.depth-depth)
 	}
-	for len(s.wave) > 0 && s.err == nil {
+	for waves := 1; len(s.wave) > 0 && s.err == nil; waves++ {
 		wave := s.wave
 		if s.wave = nil; keep || s.exact() {
 			s.depths[s.depth] = append(s.depths[s.depth], wave...)
@@ -141,7 +141,9 @@ func (s *Search) deepen(keep bool) {
 				s.spare = append(s.spare, group[i].states[:0])
 			}
 		}
-		s.compare(s.trail.len - 1)
+		if waves <= 256 || waves&(waves-1) == 0 || len(s.wave) == 0 { // a replay is as long as there have been waves
+			s.compare(s.trail.len - 1)
+		}
 	}
 }
 

@@ -83,9 +83,10 @@ func unless(verb, why string) func(spec.Call, []spec.Event) string {
 	return func(_ spec.Call, seen []spec.Event) string {
 		last := releases
 		for _, e := range seen {
-			if e.Verb == insists {
+			switch e.Verb {
+			case insists:
 				return "insists, and makes its requests by itself"
-			} else if e.Verb == acquires || e.Verb == enters || e.Verb == releases {
+			case acquires, enters, releases:
 				last = e.Verb
 			}
 		}

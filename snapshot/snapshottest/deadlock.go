@@ -98,9 +98,10 @@ func waits(r *rand.Rand, n int) (calls []spec.Call) {
 func deadlocked(h *spec.History, events []spec.Event) (stuck upon.Group) {
 	waitsFor := make([]upon.Group, h.N())
 	for _, e := range events {
-		if e.Verb == awaits {
+		switch e.Verb {
+		case awaits:
 			waitsFor[e.At].Add(e.Peer)
-		} else if e.Verb == answers {
+		case answers:
 			waitsFor[e.Peer].Remove(e.At)
 		}
 	}
