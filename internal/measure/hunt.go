@@ -152,7 +152,9 @@ func probeWith(t task) (all outcomes, err error) {
 	if err = errors.Join(err, os.WriteFile(faulty, []byte(source), 0o600), os.WriteFile(overlay, replace, 0o600)); err != nil {
 		return all, err
 	}
-	if _, err = output(exec.Command("go", "-C", root, "build", "-overlay", overlay, "-ldflags=-s -w", "-o", binary, "./internal/measure")); err != nil {
+	build := exec.Command("go", "-C", root, "build", "-overlay", overlay, "-ldflags=-s -w", "-o", binary, "./internal/measure")
+	build.Env = append(os.Environ(), "GOGC=400") // most of a short probe's time is the compiler's
+	if _, err = output(build); err != nil {
 		return all, err
 	}
 	order, err := json.Marshal(t)

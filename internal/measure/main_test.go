@@ -27,7 +27,7 @@ func TestEveryAlgorithmHasFaultsThatStillApply(t *testing.T) {
 
 func TestAPlantedFaultIsCaught(t *testing.T) {
 	var out strings.Builder
-	require.NoError(t, measure(&out, "lazy-rb/ignores-an-early-notice", 5, 0, true))
+	require.NoError(t, measure(&out, "lazy-rb/ignores-an-early-notice", 0, 5, 0, true))
 	assert.Regexp(t, `notice +RB4 .* RB4 \(5\)`, out.String())
 }
 
