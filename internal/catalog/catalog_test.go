@@ -123,6 +123,29 @@ func TestConsensusAndTotalOrderMakeEachOther(t *testing.T) {
 	}
 }
 
+func TestFailoverCallsTheElectionThatItIsGiven(t *testing.T) {
+	for _, election := range []string{"bully", "chang-roberts"} {
+		holds(t, stackOf(t, "failover-mutex over "+election), check.Schedules(*schedules))
+	}
+}
+
+func TestARingIsGivenByItsRanks(t *testing.T) {
+	const source = `algorithm chang-roberts ring=3142
+		processes 4
+		P1 calls an election
+		P4 receives election from P1
+		P2 receives election from P4
+		P3 receives election from P2
+		P1 receives election from P3
+		settle
+		expect P2 elected P4`
+	script, err := scenario.Parse("ring", strings.NewReader(source), catalog.Stack)
+	require.NoError(t, err)
+	run, err := check.Play(script)
+	require.NoError(t, err)
+	assert.Equal(t, check.Holds, run.Verdict, "\n%v", run)
+}
+
 func TestTheCheckerFindsEachLesson(t *testing.T) {
 	for name, property := range map[string]string{
 		"causal":                            "total-order",
