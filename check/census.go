@@ -100,7 +100,8 @@ func (x *expedition) census(n int, stack *scenario.Stack) error {
 		c.Trial = max(moment, 2*x.effort)
 	}
 	if x.calls == nil && stack.Inputs != nil {
-		c.Counted, c.Others = stack.Inputs(n), c.Counted[len(stack.Inputs(n)):]
+		inputs := stack.Inputs(n)
+		c.Counted, c.Others = inputs, c.Counted[len(inputs):]
 	}
 	if x.rounds != nil {
 		c.Rounds = *x.rounds
@@ -142,32 +143,30 @@ func (s *Search) tally(r *Report) string {
 	for _, c := range s.Counts {
 		if c.Processes == s.Counts[len(s.Counts)-1].Processes || c.Violations > 0 {
 			fmt.Fprintf(&b, "With n = %d and f = %d: %s, %s.\n", c.Processes, c.Tolerated,
-				plural(c.Executions, "execution"), plural(c.Violations, "violation"))
+				text.Count(c.Executions, "execution"), text.Count(c.Violations, "violation"))
 		}
 		all.OtherExecutions, all.OtherViolations = all.OtherExecutions+c.OtherExecutions, all.OtherViolations+c.OtherViolations
 		all.Endless, all.SomeDraws = max(all.Endless, c.Endless), all.SomeDraws || c.SomeDraws
 	}
 	var notes []string
-	for i, applies := range []bool{all.OtherExecutions > 0, r.Stack.Model.Lies, all.Endless > 0, all.SomeDraws, s.Beyond != ""} {
-		if applies {
-			notes = append(notes, []string{
-				fmt.Sprintf("Those have distinct inputs; with inputs of 0 and 1 there were %d more, and %s.", all.OtherExecutions, plural(all.OtherViolations, "violation")),
-				"A lie is a message of that round, in which each part is an input, a bool, or what an honest process has there.",
-				fmt.Sprintf("Some do not halt. Their faults stop once nothing is missing, and after round %d a random choice has one result.", all.Endless),
-				"Only some results of the widest random choices were tried.",
-				"It went no further: " + s.Beyond + ".",
-			}[i])
-		}
+	if all.OtherExecutions > 0 {
+		notes = append(notes, fmt.Sprintf("Those have distinct inputs; with inputs of 0 and 1 there were %d more, and %s.",
+			all.OtherExecutions, text.Count(all.OtherViolations, "violation")))
+	}
+	if r.Stack.Model.Lies {
+		notes = append(notes, "A lie is a message of that round, in which each part is an input, a bool, or what an honest process has there.")
+	}
+	if all.Endless > 0 {
+		notes = append(notes, fmt.Sprintf("Some do not halt. Their faults stop once nothing is missing, and after round %d a random choice has one result.", all.Endless))
+	}
+	if all.SomeDraws {
+		notes = append(notes, "Only some results of the widest random choices were tried.")
+	}
+	if s.Beyond != "" {
+		notes = append(notes, "It went no further: "+s.Beyond+".")
 	}
 	if notes != nil {
 		b.WriteString(text.Paragraph("", strings.Join(notes, " ")))
 	}
 	return b.String()
-}
-
-func plural(count uint64, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
 }

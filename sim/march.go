@@ -111,9 +111,5 @@ func (s *storm) cutOff(victim, heir upon.ID) {
 	if heir == nobody {
 		odds = s.pick(certain/4, certain/2, certain/2, 3*certain/4, certain)
 	}
-	for number := w.Sent(); number >= w.network.base+w.network.head; number-- {
-		if m := w.network.get(number); m != nil && m.From == victim && m.To != heir && s.chance(odds) {
-			_ = w.Lose(number)
-		}
-	}
+	s.loseLastWords(victim, odds, heir)
 }

@@ -313,7 +313,8 @@ func (s *storm) crash(victim upon.ID) {
 		_ = w.CrashSilently(victim)
 	default:
 		if w.Crash(victim) == nil {
-			s.loseLastWords(victim)
+			odds, favoured := s.drawLoss()
+			s.loseLastWords(victim, odds, favoured)
 		}
 	}
 	s.announce(victim)
@@ -335,9 +336,8 @@ func (s *storm) announce(victim upon.ID) {
 
 // loseLastWords loses some of what a crashed process has in flight. It goes from the
 // newest back, so that on a FIFO link it can stop at the first that it spares.
-func (s *storm) loseLastWords(victim upon.ID) {
+func (s *storm) loseLastWords(victim upon.ID, odds int, favoured upon.ID) {
 	w, net := s.w, &s.w.network
-	odds, favoured := s.drawLoss()
 	var spared upon.Group
 	for number := w.Sent(); number >= net.base+net.head; number-- {
 		switch m := net.get(number); {

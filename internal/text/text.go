@@ -110,7 +110,7 @@ func List(items []string, conjunction string) string {
 }
 
 // Count gives "1 event", "2 events" or "2 processes".
-func Count(n int, noun string) string {
+func Count[N int | uint64](n N, noun string) string {
 	switch {
 	case n == 1:
 	case strings.HasSuffix(noun, "s"), strings.HasSuffix(noun, "sh"):
@@ -118,7 +118,7 @@ func Count(n int, noun string) string {
 	default:
 		noun += "s"
 	}
-	return strconv.Itoa(n) + " " + noun
+	return fmt.Sprint(n, " ", noun)
 }
 
 // Huge writes a whole number in full if a line has room for it, and else as "1.2e+80".

@@ -41,13 +41,13 @@ type traffic struct {
 
 // inTransit gives what is sent and not delivered within the cut, or else a delivery that lacks its sending.
 func (t *traffic) inTransit() (left []any, orphan *spec.Event) {
-	left = slices.Clone(t.sent)
+	payloads := make([]any, len(t.delivered))
 	for i, e := range t.delivered {
-		k := slices.Index(left, e.Value)
-		if k < 0 {
-			return nil, &t.delivered[i]
-		}
-		left = slices.Delete(left, k, k+1)
+		payloads[i] = e.Value
+	}
+	left, lacking := without(t.sent, payloads)
+	if lacking >= 0 {
+		return nil, &t.delivered[lacking]
 	}
 	return left, nil
 }
@@ -147,15 +147,22 @@ func misrecorded(h *spec.History, c *cut) *spec.Violation {
 }
 
 func permutes(some, others []any) bool {
-	left := slices.Clone(others)
-	for _, m := range some {
+	left, lacking := without(others, some)
+	return lacking < 0 && len(left) == 0
+}
+
+// without takes each of some messages out of a list once. It gives what is left, and the index of
+// the first that was not there, or -1.
+func without(all, some []any) (left []any, lacking int) {
+	left = slices.Clone(all)
+	for i, m := range some {
 		k := slices.Index(left, m)
 		if k < 0 {
-			return false
+			return nil, i
 		}
 		left = slices.Delete(left, k, k+1)
 	}
-	return len(left) == 0
+	return left, -1
 }
 
 // among reports whether some messages come in this order in a longer list.
