@@ -27,9 +27,12 @@ type Runtime interface {
 	Erase(prefix string) bool
 }
 
-// Observer is told of each indication of each module, just before it is handled.
+// Observer is told what goes on within a step.
 type Observer interface {
+	// Indicated is called for each indication of each module, just before it is handled.
 	Indicated(m *Module, name string, from ID, value any)
+	// Handling is called before a module's handler, guard or timer runs.
+	Handling(m *Module)
 }
 
 // HostConfig describes the process that a [Host] runs.

@@ -22,13 +22,14 @@ var algorithms = []string{".", "clock", "link", "fd", "round", "broadcast", "con
 // runtimes are the other packages, with what each may import of the module besides
 // the root and its helpers.
 var runtimes = map[string][]string{
-	"trace":        {"clock"},
-	"check/spec":   {"trace", "clock"},
-	"sim":          {"trace", "internal/fingerprint", "internal/forge"},
-	"sim/oracle":   {"sim", "trace", "fd", "round"},
-	"sim/scenario": {"sim", "trace", "check/spec", "internal/forge"},
-	"check":        {"sim/scenario", "sim", "trace", "check/spec", "internal/explore"},
-	"cmd/upon":     {"internal/catalog", "internal/chain", "check", "check/spec", "sim/scenario", "sim", "trace"},
+	"trace":         {"clock"},
+	"trace/picture": {"trace", "clock", "check/spec"},
+	"check/spec":    {"trace", "clock"},
+	"sim":           {"trace", "internal/fingerprint", "internal/forge"},
+	"sim/oracle":    {"sim", "trace", "fd", "round"},
+	"sim/scenario":  {"sim", "trace", "check/spec", "internal/forge"},
+	"check":         {"sim/scenario", "sim", "trace", "trace/picture", "check/spec", "internal/explore"},
+	"cmd/upon":      {"internal/catalog", "internal/chain", "check", "check/spec", "sim/scenario", "sim", "trace", "trace/picture", "examples/exercises"},
 }
 
 // helpers are open to all. The first two serve the root, so they keep its rules.
@@ -40,7 +41,7 @@ func TestImports(t *testing.T) {
 		if err != nil || !entry.IsDir() {
 			return err
 		}
-		if dir == "bench" || entry.Name() == "testdata" || dir != "." && strings.HasPrefix(entry.Name(), ".") {
+		if dir == "bench" || dir == "browser" || entry.Name() == "testdata" || dir != "." && strings.HasPrefix(entry.Name(), ".") {
 			return filepath.SkipDir
 		}
 		if pkg, err := build.ImportDir(dir, 0); err == nil {

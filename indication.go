@@ -1,6 +1,10 @@
 package upon
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/upon/upon/internal/source"
+)
 
 // Deliveries is a module's Deliver indication, which carries messages of any
 // type to those who subscribed to that type.
@@ -152,7 +156,11 @@ func (p *Process) dispatch(o *outlet, from ID, v any) {
 	taken := false
 	subscribers := o.subscribers
 	for i := range subscribers {
-		switch s := &subscribers[i]; {
+		s := &subscribers[i]
+		if p.step.observer != nil {
+			p.step.observer.Handling(p.owner(s))
+		}
+		switch {
 		case s.scope != nil && s.scope.closed:
 		case s.skip != nil && *s.skip > 0:
 			*s.skip--
@@ -166,4 +174,15 @@ func (p *Process) dispatch(o *outlet, from ID, v any) {
 	if !taken && o.strict {
 		p.fail(unhandled(o, v))
 	}
+}
+
+// owner is the module of a subscriber. That is the one mounted just before, unless its
+// handler is a method of the next: a constructor may subscribe first.
+func (p *Process) owner(s *subscriber) *Module {
+	if next := s.after.nextType; next != nil && source.IsMethodOf(s.code, next) {
+		if i := slices.Index(p.modules, s.after) + 1; i < len(p.modules) && (i > 0 || s.after == &p.net.module) {
+			return p.modules[i]
+		}
+	}
+	return s.after
 }

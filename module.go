@@ -97,7 +97,9 @@ func (p *Process) runGuards() {
 		if g := p.guards[i]; g.cond() {
 			p.step.guard = g
 			p.step.guarded++
-			p.spend()
+			if p.spend(); p.step.observer != nil {
+				p.step.observer.Handling(g.module)
+			}
 			g.do()
 			i = -1 // it may have enabled an earlier guard
 		}

@@ -76,6 +76,9 @@ func (t *Timer) fire() {
 	} else {
 		t.Stop()
 	}
+	if observer := t.module.process.step.observer; observer != nil {
+		observer.Handling(t.module)
+	}
 	t.do()
 }
 

@@ -41,6 +41,9 @@ const (
 // Random runs the stack that build gives each process under thousands of random
 // schedules of the model. Each property is a subtest, named by its code, which fails
 // unless the property held in all of them. A breach of the contract fails t itself.
+//
+// A failure also writes a page that steps through its run, and the scenario. They go in a new
+// temporary directory, or with "go test -artifacts" in the test's own, and the report says where.
 func Random[M any](t *testing.T, s spec.Spec[M], model sim.Model, build func(*upon.Process, upon.Network) M, options ...Option) {
 	t.Helper()
 	report, err := RandomReport(s, model, build, options...)
@@ -54,19 +57,22 @@ func tell(t *testing.T, report *Report, err error) {
 		t.Fatal(err)
 	}
 	pkg := testedPackage()
-	repeat := func(t *testing.T) string { return goTest(t.Name(), pkg, report) }
+	fail := func(t *testing.T, c *Counterexample) {
+		t.Helper()
+		t.Error("\n" + report.explain(c, goTest(t.Name(), pkg, report)) + keep(t, report.Picture(c, Window)))
+	}
 	if report.Breach != nil {
-		t.Error("\n" + report.explain(report.Breach, repeat(t)))
+		fail(t, report.Breach)
 	}
 	if report.Unsettled != nil && report.Verdict == Inconclusive {
-		t.Error("\n" + report.explain(report.Unsettled, repeat(t)))
+		fail(t, report.Unsettled)
 	}
 	for _, result := range report.Results {
 		t.Run(result.Property.Code, func(t *testing.T) {
 			t.Helper()
 			switch result.Verdict {
 			case Violated:
-				t.Error("\n" + report.explain(result.Counterexample, repeat(t)))
+				fail(t, result.Counterexample)
 			case Inconclusive:
 				t.Errorf("%v is inconclusive: %s.", result.Property, report.whyInconclusive())
 			}
@@ -92,11 +98,11 @@ func Scenario[M any](t *testing.T, file string, s spec.Spec[M], model sim.Model,
 	t.Helper()
 	switch run, err := ScenarioReport(file, s, model, build); {
 	case err != nil && run != nil:
-		t.Errorf("\n%v\n%v", run, err)
+		t.Errorf("\n%v\n%v\n%s", run, err, keep(t, run.Picture(Window)))
 	case err != nil:
 		t.Error(err)
 	case run.Verdict != Holds:
-		t.Error("\n" + run.String())
+		t.Error("\n" + run.String() + keep(t, run.Picture(Window)))
 	case len(run.Checks) == 0:
 		t.Errorf(`%s expects nothing, so it checks nothing. Add a line such as "expect holds %s".`, file, s.Properties[0].Name)
 	default:

@@ -41,6 +41,7 @@ func (s *shrinker) conclude() *Counterexample {
 	}
 	c.Property, c.Violation, c.Breach = s.best.property, s.best.violation, s.best.breach
 	c.Model, c.Trace, c.Scenario = s.best.stack.Model, s.best.trace, script.String()
+	c.encore = encore{stack: s.best.stack, settings: s.runner.settings, job: playJob(script, s.runner.settings, nil), dictated: s.edits}
 	return c
 }
 

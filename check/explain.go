@@ -14,13 +14,12 @@ import (
 // explain is the failure report, for a reader who knows the course and nothing of
 // this package: what is wrong, the run that shows it, and how to see it again.
 func (r *Report) explain(c *Counterexample, repeat string) string {
-	drawing := trace.Drawing{Marks: breachMark(c.Trace, c.Breach), Layers: r.layers, Steps: 50}
+	drawing := trace.Drawing{Marks: c.marks(), Layers: r.layers, Steps: 50}
 	var parts []string
 	switch {
 	case c.Breach != nil:
 		parts = append(parts, breachText(c.Breach, c.Trace.Names))
 	case c.Property != nil:
-		drawing.Marks = c.Violation.Marks
 		parts = append(parts, r.accuse(c))
 	default:
 		drawing.Steps = 20
@@ -34,7 +33,7 @@ func (r *Report) explain(c *Counterexample, repeat string) string {
 		if moves(c.Trace) > 10*drawing.Steps { // so little of it can be shown that more would not help
 			drawing.Steps = 14
 		}
-		parts = append(parts, picture(c.Trace, c.Model, drawing))
+		parts = append(parts, diagram(c.Trace, c.Model, drawing))
 	}
 	for _, note := range r.notes(c) {
 		parts = append(parts, text.Paragraph("", note))
@@ -56,12 +55,22 @@ func (r *Report) explain(c *Counterexample, repeat string) string {
 
 // accuse states the property, and who broke it with what.
 func (r *Report) accuse(c *Counterexample) string {
-	headline := fmt.Sprintf("%v is violated.", c.Property)
-	if !r.Stack.Promises(*c.Property) {
-		headline = fmt.Sprintf("%v is violated; %s does not promise it.", c.Property, r.Stack.Abstraction)
-	}
-	return text.Paragraph("", text.Safe(headline)) + text.Paragraph("  ", text.Safe(c.Property.Statement)) +
+	return text.Paragraph("", r.headline(c)) + text.Paragraph("  ", text.Safe(c.Property.Statement)) +
 		"\n" + text.Paragraph("", text.Safe(c.Violation.What))
+}
+
+func (r *Report) headline(c *Counterexample) string {
+	if !r.Stack.Promises(*c.Property) {
+		return text.Safe(fmt.Sprintf("%v is violated; %s does not promise it.", c.Property, r.Stack.Abstraction))
+	}
+	return text.Safe(fmt.Sprintf("%v is violated.", c.Property))
+}
+
+func (c *Counterexample) marks() map[int]string {
+	if c.Violation != nil {
+		return c.Violation.Marks
+	}
+	return breachMark(c.Trace, c.Breach)
 }
 
 func indented(lines string) string {
@@ -75,7 +84,7 @@ func indented(lines string) string {
 	return b.String()
 }
 
-func picture(t trace.Trace, model sim.Model, d trace.Drawing) string {
+func diagram(t trace.Trace, model sim.Model, d trace.Drawing) string {
 	title := fmt.Sprintf("A run of %s in the model %v:", text.Count(len(t.Names), "process"), model)
 	legend := trace.Legend
 	if model.Lies {

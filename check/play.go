@@ -30,6 +30,7 @@ type Run struct {
 	Exhausted bool
 
 	layers, stopped bool
+	encore          encore
 }
 
 func playJob(script *scenario.Script, s *settings, checks *[]scenario.Check) job {
@@ -56,8 +57,9 @@ func Play(script *scenario.Script, options ...Option) (*Run, error) {
 	var checks []scenario.Check
 	var failure error
 	run := &Run{Verdict: Holds, Script: script, layers: s.layers}
+	run.encore = encore{stack: script.Stack, settings: s, job: playJob(script, s, nil), dictated: script.File != ""}
 	if hang := r.supervise(func() { _, failure = r.run(1, playJob(script, s, &checks)) }); hang != nil {
-		hang.job = playJob(script, s, nil)
+		hang.job, run.encore.stopAt = run.encore.job, hang.step
 		c := r.diagnose(hang)
 		run.Verdict, run.Breach, run.Trace = Violated, c.Breach, c.Trace
 		return run, nil
@@ -110,13 +112,7 @@ func (r *Run) String() string { return r.Text(0) }
 // Text is String with the most steps to draw, as [trace.Drawing] takes it.
 func (r *Run) Text(steps int) string {
 	var b strings.Builder
-	marks := breachMark(r.Trace, r.Breach)
-	for _, check := range r.Checks {
-		if check.Violation != nil {
-			maps.Copy(marks, check.Violation.Marks)
-		}
-	}
-	b.WriteString(picture(r.Trace, r.Script.Stack.Model, trace.Drawing{Marks: marks, Layers: r.layers, Steps: steps}))
+	b.WriteString(diagram(r.Trace, r.Script.Stack.Model, trace.Drawing{Marks: r.marks(), Layers: r.layers, Steps: steps}))
 	if r.Breach != nil {
 		return b.String() + "\n" + breachText(r.Breach, r.Trace.Names)
 	}
@@ -124,21 +120,41 @@ func (r *Run) Text(steps int) string {
 	if r.Exhausted {
 		b.WriteString(text.Paragraph("", "The run met its budget before it settled. "+busyWith(r.Trace)) + "\n")
 	}
-	counts := map[spec.Verdict]int{}
 	for _, check := range slices.Concat(r.Remarks, r.Checks) {
-		counts[check.Verdict]++
 		r.writeCheck(&b, check)
 	}
-	switch total := text.Count(len(r.Checks), "expectation"); {
-	case r.stopped:
-	case len(r.Checks) == 0:
-		fmt.Fprintf(&b, "%s: the scenario expects nothing.\n", r.Verdict)
-	case r.Verdict == Violated:
-		fmt.Fprintf(&b, "\n%s: %d of %s not met.\n", r.Verdict, counts[Violated], total)
-	default:
-		fmt.Fprintf(&b, "\n%s: %d of %s met.\n", r.Verdict, counts[Holds], total)
+	if tally := r.tally(); tally != "" {
+		b.WriteString(strings.Repeat("\n", min(len(r.Checks), 1)) + tally + "\n")
 	}
 	return b.String()
+}
+
+func (r *Run) marks() map[int]string {
+	marks := breachMark(r.Trace, r.Breach)
+	for _, check := range r.Checks {
+		if check.Violation != nil {
+			maps.Copy(marks, check.Violation.Marks)
+		}
+	}
+	return marks
+}
+
+// tally is the verdict in a sentence, unless the run was cut short by a line or a breach.
+func (r *Run) tally() string {
+	counts := map[spec.Verdict]int{}
+	for _, check := range r.Checks {
+		counts[check.Verdict]++
+	}
+	switch total := text.Count(len(r.Checks), "expectation"); {
+	case r.stopped || r.Breach != nil:
+		return ""
+	case len(r.Checks) == 0:
+		return fmt.Sprintf("%s: the scenario expects nothing.", r.Verdict)
+	case r.Verdict == Violated:
+		return fmt.Sprintf("%s: %d of %s not met.", r.Verdict, counts[Violated], total)
+	default:
+		return fmt.Sprintf("%s: %d of %s met.", r.Verdict, counts[Holds], total)
+	}
 }
 
 func (r *Run) writeCheck(b *strings.Builder, check scenario.Check) {

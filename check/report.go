@@ -54,6 +54,8 @@ type Counterexample struct {
 	Replays   bool   // the scenario was played, and went wrong in the same way
 	// Unreadable, if not empty, is why it does so only from memory: some lie has no written form.
 	Unreadable string
+
+	encore encore
 }
 
 // moves is the scenario without its expectation.

@@ -158,6 +158,7 @@ func (r *runner) diagnose(h *hang) *Counterexample {
 	if again.supervise(func() { _, _ = again.run(h.schedule, h.job) }) == nil {
 		c.Model, c.Trace = again.stage.Config().Model, again.stage.Trace()
 		h.breach.Process = c.Trace.Events[len(c.Trace.Events)-1].At
+		c.encore = encore{stack: r.stack, settings: r.settings, job: h.job, stopAt: h.step}
 		c.Scenario = scenario.Record(again.stage.Stack(), c.Trace, again.stage.Seed(), false).String()
 	}
 	return c

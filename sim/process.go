@@ -23,6 +23,8 @@ type process struct {
 	view  view
 	paced []Paced
 
+	handling string // the module whose handler is running, if layers are recorded
+
 	skew     time.Duration // how far its clock is ahead of the world's
 	alarm    time.Duration // when its next timer falls due, on the world's clock
 	timeouts int
@@ -41,7 +43,7 @@ func (p *process) Send(to upon.ID, m any) {
 	p.sent++
 	number := w.network.add(p.id, to, m, w.now, watch)
 	if w.config.Trace {
-		w.record(trace.Send, p.id, to, number, "", watch.asSent(m))
+		w.record(trace.Send, p.id, to, number, p.handling, watch.asSent(m))
 	}
 	if w.down.Has(to) && !w.config.Model.Recovery {
 		w.network.remove(w.network.get(number))
@@ -131,6 +133,8 @@ func (p *process) Erase(prefix string) bool {
 func (p *process) Indicated(m *upon.Module, name string, from upon.ID, v any) {
 	p.world.effect(trace.Trigger, p.id, from, 0, m.Name()+"."+name, v)
 }
+
+func (p *process) Handling(m *upon.Module) { p.handling = m.Name() }
 
 // HasRoles reports whether the run gives any process a role.
 func HasRoles(p *upon.Process) bool {

@@ -24,8 +24,10 @@ type Config struct {
 	Roles map[string]upon.Group
 	// Seed fixes the results of [upon.Process.Choose].
 	Seed uint64
-	// Trace records the run, and Layers adds the indications between modules.
+	// Trace records the run. Layers adds the indications between modules, and who sent each message.
 	Trace, Layers bool
+	// Stepped, if set, is called after each step of a process, with its number in the trace.
+	Stepped func(step int, at upon.ID)
 	// OwnCopiesAtOnce has a process receive what it sends itself before any other move.
 	OwnCopiesAtOnce bool
 	// Vigilant looks for a changed message after every step, which finds who changed
@@ -245,6 +247,9 @@ func (w *World) enter(at upon.ID) bool {
 }
 
 func (w *World) end(p *process, err error) {
+	if p.handling = ""; w.config.Stepped != nil {
+		w.config.Stepped(w.moves, p.id)
+	}
 	if err != nil {
 		w.err = err
 		return

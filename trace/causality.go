@@ -26,7 +26,7 @@ func (t *Trace) Causality() *clock.Causality {
 		switch {
 		case e.Kind == Receive:
 			c.Add(e.At, sends[e.Message])
-		case e.Kind.isAtProcess():
+		case e.Kind.IsAtProcess():
 			c.Add(e.At)
 		default:
 			c.Add(upon.ID(len(t.Names)))

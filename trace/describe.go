@@ -54,8 +54,11 @@ func plain(v reflect.Value, name string) (Value, bool) {
 // Variables gives the state of a module, as a record. It leaves out what only
 // wires the module in: functions, timers, indications and the other modules of
 // the stack, all of which are given.
-func (n Names) Variables(m *upon.Module, stack []*upon.Module) Value {
-	d := describer{names: n}
+func (n Names) Variables(m *upon.Module, stack []*upon.Module) Value { return n.Glance(m, stack, 0) }
+
+// Glance is Variables with only the first so many elements of each collection, unless that is zero.
+func (n Names) Glance(m *upon.Module, stack []*upon.Module, most int) Value {
+	d := describer{names: n, most: most}
 	for _, other := range stack {
 		if t := reflect.TypeOf(other.State()); t != nil && t.Kind() == reflect.Pointer {
 			d.modules = append(d.modules, t)
@@ -69,6 +72,7 @@ type describer struct {
 	modules []reflect.Type
 	inside  []uintptr // the references being followed, to stop at a cycle
 	parts   int
+	most    int // elements of one collection; zero for all
 	literal bool
 }
 
@@ -115,7 +119,7 @@ func (d *describer) describe(v reflect.Value) Value {
 		return Value{Text: v.String(), IsString: true}
 	case reflect.Slice, reflect.Array:
 		list := Value{Shape: List}
-		for i := range v.Len() {
+		for i := 0; i < v.Len() && !d.full(&list, v); i++ {
 			list.Items = append(list.Items, d.describe(v.Index(i)))
 		}
 		return list
@@ -160,15 +164,34 @@ func (d *describer) describeKnown(v reflect.Value) (Value, bool) {
 	if seq.Type().CanSeq2() {
 		m := d.emptyMap(seq.Type().In(0).In(0), seq.Type().In(0).In(1))
 		for key, element := range seq.Seq2() {
+			if d.full(&m, v) {
+				break
+			}
 			m.Keys, m.Items = append(m.Keys, d.describe(key)), append(m.Items, d.describe(element))
 		}
 		return m, true
 	}
 	set := Value{Shape: Set}
 	for member := range seq.Seq() {
+		if d.full(&set, v) {
+			break
+		}
 		set.Items = append(set.Items, d.describe(member))
 	}
 	return set, true
+}
+
+// full is asked before each element of a collection. If there is no room for it, it notes how many are left out.
+func (d *describer) full(shown *Value, collection reflect.Value) bool {
+	if d.most == 0 || len(shown.Items) < d.most {
+		return false
+	}
+	if shown.More = -1; collection.Kind() != reflect.Struct {
+		shown.More = collection.Len() - d.most
+	} else if counted, ok := collection.Addr().Interface().(interface{ Len() int }); ok {
+		shown.More = counted.Len() - d.most
+	}
+	return true
 }
 
 func (d *describer) emptyMap(key, element reflect.Type) Value {
@@ -190,12 +213,15 @@ func (d *describer) describeMap(v reflect.Value) Value {
 	slices.SortFunc(keys, value.Compare)
 	isSet := element.Size() == 0 || element.Kind() == reflect.Bool
 	for _, key := range keys {
+		if d.full(&m, v) {
+			break
+		}
 		item := v.MapIndex(key)
 		isSet = isSet && (item.Kind() != reflect.Bool || item.Bool())
 		m.Keys, m.Items = append(m.Keys, d.describe(key)), append(m.Items, d.describe(item))
 	}
 	if isSet {
-		return Value{Shape: Set, Items: m.Keys}
+		return Value{Shape: Set, Items: m.Keys, More: m.More}
 	}
 	return m
 }

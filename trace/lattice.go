@@ -43,7 +43,7 @@ func (t *Trace) Lattice() (*Lattice, error) {
 		for s.end < len(t.Events) && t.Events[s.end].Kind.IsEffect() {
 			s.end++
 		}
-		if i = s.end; !e.Kind.isAtProcess() {
+		if i = s.end; !e.Kind.IsAtProcess() {
 			continue
 		}
 		counts[e.At] = append(counts[e.At], slices.Repeat([]int{len(l.steps[e.At])}, s.end-s.first)...)

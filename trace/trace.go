@@ -44,18 +44,37 @@ const (
 
 // The effects, which belong to the step before them.
 const (
-	Send     Kind = iota + Settled + 1 // At sends Message, which is Value, to Peer
+	Send     Kind = iota + Settled + 1 // At sends Message, which is Value, to Peer; with layers, from a handler of its module Name
 	Indicate                           // At's application gets the indication Name, with Peer and Value; in lock step, in the round Message
 	React                              // At's application answers it with the request Name
 	Trigger                            // a module of At triggers Name, such as "beb.Deliver"
 	Draw                               // At's random choice among Message is made to be Value
 )
 
+var kindNames = strings.Fields(`start request receive timeout detect suspect restore trust crash recover omit lose duplicate
+	partition heal idle forge round speak hear loop settle leap settled send indicate react trigger draw`)
+
+// String gives the name of the constant, in lower case.
+func (k Kind) String() string { return kindNames[k] }
+
+// MarshalText gives the same.
+func (k Kind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
+
+// UnmarshalText reads it back.
+func (k *Kind) UnmarshalText(name []byte) error {
+	i := slices.Index(kindNames, string(name))
+	if i < 0 {
+		return text.Unknown("kind of event", string(name), kindNames)
+	}
+	*k = Kind(i)
+	return nil
+}
+
 // IsEffect reports whether events of this kind happen within a step.
 func (k Kind) IsEffect() bool { return k >= Send }
 
-// isAtProcess reports whether it is something that a process does, and not the network or the run.
-func (k Kind) isAtProcess() bool {
+// IsAtProcess reports whether it is something that a process does, and not the network or the run.
+func (k Kind) IsAtProcess() bool {
 	return !slices.Contains([]Kind{Lose, Duplicate, Partition, Heal, Round, Loop, Settle, Leap, Settled}, k)
 }
 

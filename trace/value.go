@@ -2,6 +2,8 @@ package trace
 
 import (
 	"iter"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/upon/upon/internal/text"
@@ -26,6 +28,7 @@ type Value struct {
 	Items []Value // the elements, a map's values, or a record's fields
 	Keys  []Value // a map's keys, or the names of a record's fields
 	Zero  *Value  // what a map gives for a key that it lacks
+	More  int     // how many elements a glance has left out; negative for an unknown number
 
 	IsString  bool // the atom is a Go string
 	ByProcess bool // the map's keys are processes
@@ -58,6 +61,11 @@ func (v Value) write(b *strings.Builder) {
 			b.WriteString(": ")
 		}
 		item.write(b)
+	}
+	if v.More < 0 {
+		b.WriteString(", and more")
+	} else if v.More > 0 {
+		b.WriteString(", and " + strconv.Itoa(v.More) + " more")
 	}
 	b.WriteByte(brackets[1])
 }
@@ -101,4 +109,22 @@ func (v Value) Payload() (Value, bool) {
 	default:
 		return Value{}, false
 	}
+}
+
+// Core takes off the records that only wrap another, which they carry as an any. What is
+// left is of the message's true kind.
+func (v Value) Core() Value {
+	if inner, ok := v.Carried(); ok && inner.Shape == Record {
+		return inner.Core()
+	}
+	return v
+}
+
+// Carried gives the first field of a record that is held as an any.
+func (v Value) Carried() (Value, bool) {
+	i := slices.IndexFunc(v.Items, func(field Value) bool { return field.Boxed })
+	if v.Shape != Record || i < 0 {
+		return Value{}, false
+	}
+	return v.Items[i], true
 }

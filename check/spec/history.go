@@ -51,6 +51,9 @@ type Event struct {
 	index int      // in the trace
 }
 
+// Index is the event's place in the trace.
+func (e Event) Index() int { return e.index }
+
 // Read makes h the history of a trace, reusing its memory.
 func (h *History) Read(t trace.Trace) {
 	h.Names, h.Events, h.ledger.valid = t.Names, h.Events[:0], false

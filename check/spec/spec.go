@@ -51,7 +51,18 @@ type Spec[M any] struct {
 	// Restless is for an abstraction whose messages may go round for ever with no timer, as a token
 	// does. Such a run then settles once nothing is missing, where it would meet its budget.
 	Restless bool
+	// Section, if set, is a stretch of a process's life that pictures draw as a bar.
+	Section Section
+	// Cuts, if set, gives the cuts that pictures draw across a run.
+	Cuts func(h *History) []Cut
 }
+
+// Section begins with one verb and ends with another, or with a crash, or when a module called
+// "application" times out.
+type Section struct{ Name, Begins, Ends string }
+
+// Cut divides a run in two. It has some events within it, and the others beyond.
+type Cut struct{ Within, Beyond []Event }
 
 // Form is how a request or an indication is written: a verb, then words and slots,
 // as in "sends <message> to <process>". A slot stands for one word. That called

@@ -15,6 +15,7 @@ import (
 	"github.com/upon/upon/check"
 	"github.com/upon/upon/check/spec"
 	"github.com/upon/upon/sim/scenario"
+	"github.com/upon/upon/trace/picture"
 )
 
 type checked struct {
@@ -74,7 +75,7 @@ scenario that "upon play" replays.`,
 			if cmd.Flags().Changed("schedules") {
 				options = append(options, check.Schedules(schedules))
 			}
-			return a.verify(cmd, check.Sample, stack, options, s.output)
+			return a.verify(cmd, check.Sample, stack, options, &s)
 		},
 	}
 	s.addTo(cmd, scenario.MaxProcesses, fmt.Sprintf("1 to %d", check.DefaultLargest))
@@ -85,7 +86,7 @@ scenario that "upon play" replays.`,
 
 // verify runs a check of either kind, and reports on it.
 func (a *app) verify(cmd *cobra.Command, run func(*scenario.Stack, ...check.Option) (*check.Report, error),
-	stack *scenario.Stack, options []check.Option, output string,
+	stack *scenario.Stack, options []check.Option, s *subject,
 ) error {
 	meter := newMeter(cmd.ErrOrStderr())
 	report, err := run(stack, append(options, check.Progress(meter.show))...)
@@ -101,9 +102,32 @@ func (a *app) verify(cmd *cobra.Command, run func(*scenario.Stack, ...check.Opti
 	data := summarise(report)
 	err = a.finish(cmd, report.Verdict, data, func() string { return report.Text(repeat(cmd, stack, report.Seed)) })
 	if data.Counterexample != nil {
-		err = errors.Join(err, save(output, *data.Counterexample))
+		err = errors.Join(err, save(s.save, *data.Counterexample))
 	}
-	return err
+	if s.output.files == nil {
+		return err
+	}
+	return errors.Join(err, illustrate(cmd, report, options, &s.output))
+}
+
+// illustrate writes the first failure. If there is none it writes a random run, so that no picture of an old one stays behind.
+func illustrate(cmd *cobra.Command, report *check.Report, options []check.Option, o *output) error {
+	if first := append(report.Counterexamples(), report.Unsettled)[0]; first != nil {
+		return o.write(cmd, func(extent check.Extent) *picture.Run { return report.Picture(first, extent) })
+	}
+	run, err := randomRun(report.Stack, options)
+	if err != nil {
+		return err
+	}
+	tell(cmd, "No counterexample was found, so this draws one random run.")
+	return o.write(cmd, func(extent check.Extent) *picture.Run {
+		p := run.Picture(extent)
+		if p != nil {
+			p.Opening = fmt.Sprintf("The %s found no counterexample, and its verdict is: %s. This is one random run.",
+				map[bool]string{true: "check", false: "search"}[report.Search == nil], report.Verdict)
+		}
+		return p
+	})
 }
 
 func summarise(report *check.Report) checked {

@@ -68,7 +68,7 @@ those that violate a property.`,
 				ctx, cancel = context.WithTimeoutCause(ctx, r.timeout, errors.New("its time was up"))
 				defer cancel()
 			}
-			return a.verify(cmd, check.Explore, stack, slices.Concat(options, limits, cast, []check.Option{check.Context(ctx)}), s.output)
+			return a.verify(cmd, check.Explore, stack, slices.Concat(options, limits, cast, []check.Option{check.Context(ctx)}), &s)
 		},
 	}
 	s.addTo(cmd, check.MaxExplored, fmt.Sprintf("1 to %d, or as many as two crashes or a liar take", check.DefaultExplored))

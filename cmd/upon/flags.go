@@ -23,8 +23,8 @@ type subject struct {
 	rounds             int
 	seed               uint64
 	properties, allow  []string
-	layers             bool
-	output             string
+	save               string
+	output             output
 }
 
 func (s *subject) addTo(cmd *cobra.Command, most int, processes string) {
@@ -37,8 +37,8 @@ func (s *subject) addTo(cmd *cobra.Command, most int, processes string) {
 	f.StringVar(&s.model, "model", "", "system model (default: the algorithm's own)")
 	f.StringVar(&s.links, "links", "", "kind of links: "+text.List(sim.LinkNames(), "or"))
 	f.StringSliceVar(&s.allow, "allow", nil, "go beyond the model with "+text.List(scenario.Allowances(), "or"))
-	f.BoolVar(&s.layers, "layers", false, layersHelp)
-	f.StringVar(&s.output, "save", "", "also write the run that is shown to this .upon file, which must not exist")
+	s.output.addTo(cmd)
+	f.StringVar(&s.save, "save", "", "also write the run that is shown to this .upon file, which must not exist")
 	cmd.Args, cmd.ValidArgsFunction = needAlgorithm, completeAlgorithm
 	for flag, complete := range map[string]cobra.CompletionFunc{
 		"property": completeProperty,
@@ -49,8 +49,6 @@ func (s *subject) addTo(cmd *cobra.Command, most int, processes string) {
 		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, complete))
 	}
 }
-
-const layersHelp = "draw the indications between the modules of a process too"
 
 // resolve gives the stack that the arguments name, and the options that the flags set.
 func (s *subject) resolve(cmd *cobra.Command, args []string) (*scenario.Stack, []check.Option, error) {
@@ -83,7 +81,7 @@ func (s *subject) resolve(cmd *cobra.Command, args []string) (*scenario.Stack, [
 			}
 		}
 	}
-	var options []check.Option
+	options := s.output.options()
 	if changed("property") {
 		if len(s.properties) == 0 {
 			return nil, nil, errors.New("--property is empty. Give it a code or a name, such as RB4 or agreement")
@@ -96,10 +94,7 @@ func (s *subject) resolve(cmd *cobra.Command, args []string) (*scenario.Stack, [
 	if changed("processes") {
 		options = append(options, check.Processes(s.processes, s.processes))
 	}
-	if s.layers {
-		options = append(options, check.Layers())
-	}
-	return stack, options, nil
+	return stack, options, s.output.validate()
 }
 
 // inRounds gives the algorithm on top its setting. One that has none has a fixed number of
@@ -123,7 +118,7 @@ func repeat(cmd *cobra.Command, stack *scenario.Stack, seed uint64) string {
 	words := []string{cmd.CommandPath(), strings.TrimPrefix(stack.Setup[0], "algorithm ")}
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		switch list, isList := f.Value.(pflag.SliceValue); {
-		case slices.Contains([]string{"seed", "json", "save", "layers"}, f.Name):
+		case slices.Contains([]string{"seed", "json", "save", "output", "layers", "all-steps"}, f.Name):
 		case isList:
 			words = append(words, "--"+f.Name, strings.ReplaceAll(strings.Join(list.GetSlice(), ","), " ", ""))
 		default:

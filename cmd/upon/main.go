@@ -47,7 +47,8 @@ Exit codes: 0 holds, 1 violated, 2 bad usage or input, 3 inconclusive.`,
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "write the result as JSON")
-	root.AddCommand(a.listCommand(), a.runCommand(), a.checkCommand(), a.exploreCommand(), a.playCommand(), a.chainCommand())
+	root.AddCommand(a.listCommand(), a.runCommand(), a.checkCommand(), a.exploreCommand(), a.playCommand(),
+		a.exercisesCommand(), a.drawCommand(), a.chainCommand())
 	root.SetFlagErrorFunc(suggestFlag)
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(in)

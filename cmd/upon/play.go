@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -12,7 +13,6 @@ import (
 	"github.com/upon/upon/internal/catalog"
 	"github.com/upon/upon/internal/text"
 	"github.com/upon/upon/sim/scenario"
-	"github.com/upon/upon/trace"
 )
 
 type played struct {
@@ -38,24 +38,13 @@ func describeRun(run *check.Run) played {
 	return data
 }
 
-// addAllSteps adds the flag, and gives the number of steps to draw.
-func addAllSteps(cmd *cobra.Command) func() int {
-	all := cmd.Flags().Bool("all-steps", false, "draw every step of a long run")
-	return func() int {
-		if *all {
-			return trace.AllSteps
-		}
-		return 0
-	}
-}
-
 func (a *app) playCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "play FILE",
 		Short: "Play a scenario, and check what it expects",
 		Long: `Play runs a .upon file line by line and draws the run. It holds when every "expect"
 line does, even one that expects a violation. A FILE of - is the standard input.`,
-		Example: "  upon play examples/exercises/lazy-rb-not-uniform.upon",
+		Example: "  upon play exercise.upon\n  upon play exercise.upon -o exercise.html -o exercise.svg",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return errors.New(`name one scenario, as in "upon play exercise.upon"`)
@@ -64,32 +53,39 @@ line does, even one that expects a violation. A FILE of - is the standard input.
 		},
 		ValidArgsFunction: cobra.FixedCompletions([]string{"upon"}, cobra.ShellCompDirectiveFilterFileExt),
 	}
-	layers, steps := cmd.Flags().Bool("layers", false, layersHelp), addAllSteps(cmd)
+	var o output
+	o.addTo(cmd)
 	seeds := cmd.Flags().Int("seeds", 0, "play it under this many seeds, and count how often each expectation is met")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		script, err := read(cmd, args[0])
-		if err != nil {
+		switch script, err := read(cmd, args[0], parse); {
+		case err != nil:
 			return err
-		} else if cmd.Flags().Changed("seeds") {
+		case !cmd.Flags().Changed("seeds"):
+			return a.play(cmd, script, &o)
+		case o.files != nil:
+			return errors.New(`--seeds makes many runs, and -o draws one. Put a line "seed N" in the scenario instead`)
+		default:
 			return a.odds(cmd, script, *seeds)
 		}
-		var options []check.Option
-		if *layers {
-			options = append(options, check.Layers())
-		}
-		run, err := check.Play(script, options...)
-		if err != nil {
-			if run != nil && !a.json { // what went before may explain the line
-				err = errors.Join(a.finish(cmd, run.Verdict, nil, func() string { return run.Text(steps()) }), err)
-			}
-			return err
-		}
-		if err := mismatch(run.Breach); err != nil {
-			return &scenario.Error{File: script.File, Line: script.ModelLine, Err: err}
-		}
-		return a.finish(cmd, run.Verdict, describeRun(run), func() string { return run.Text(steps()) })
 	}
 	return cmd
+}
+
+func (a *app) play(cmd *cobra.Command, script *scenario.Script, o *output) error {
+	if err := o.validate(); err != nil {
+		return err
+	}
+	run, err := check.Play(script, o.options()...)
+	if run == nil {
+		return err
+	}
+	if wrong := mismatch(run.Breach); wrong != nil && err == nil {
+		return &scenario.Error{File: script.File, Line: script.ModelLine, Err: wrong}
+	}
+	if err == nil || !a.json { // what went before may explain a line that cannot be played
+		err = errors.Join(a.finish(cmd, run.Verdict, describeRun(run), func() string { return run.Text(o.drawing().Steps) }), err)
+	}
+	return errors.Join(err, o.write(cmd, run.Picture))
 }
 
 type oddsJSON struct {
@@ -121,20 +117,41 @@ func (a *app) odds(cmd *cobra.Command, script *scenario.Script, seeds int) error
 	return a.finish(cmd, data.Verdict, data, func() string { return prose })
 }
 
-func read(cmd *cobra.Command, file string) (*scenario.Script, error) {
+func parse(file string, r io.Reader) (*scenario.Script, error) {
+	return scenario.Parse(file, r, catalog.Stack)
+}
+
+// read decodes a file, or for "-" the standard input.
+func read[T any](cmd *cobra.Command, file string, decode func(string, io.Reader) (*T, error)) (*T, error) {
 	if file == "-" {
-		return scenario.Parse("stdin", cmd.InOrStdin(), catalog.Stack)
+		return decode("stdin", cmd.InOrStdin())
 	}
 	f, err := os.Open(file)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	return scenario.Parse(file, f, catalog.Stack)
+	return decode(file, f)
+}
+
+// usual is the number of processes in one run.
+const usual = 3
+
+// randomRun draws a run, and plays it.
+func randomRun(stack *scenario.Stack, options []check.Option) (*check.Run, error) {
+	options = append([]check.Option{check.Processes(usual, usual)}, options...)
+	script, err := check.Draw(stack, options...)
+	if err != nil {
+		return nil, err
+	}
+	run, err := check.Play(script, options...)
+	if err == nil {
+		err = mismatch(run.Breach)
+	}
+	return run, err
 }
 
 func (a *app) runCommand() *cobra.Command {
-	const usual = 3
 	var s subject
 	cmd := &cobra.Command{
 		Use:     "run NAME [SETTING=VALUE]... [over NAME]...",
@@ -143,27 +160,19 @@ func (a *app) runCommand() *cobra.Command {
 		Example: "  upon run eager-rb\n  upon run lazy-rb -n 4 --seed 7 --layers",
 	}
 	s.addTo(cmd, scenario.MaxProcesses, fmt.Sprint(usual))
-	steps := addAllSteps(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		stack, options, err := s.resolve(cmd, args)
 		if err != nil {
 			return err
 		}
-		options = append([]check.Option{check.Processes(usual, usual)}, options...)
-		script, err := check.Draw(stack, options...)
-		if err != nil {
-			return err
-		}
-		run, err := check.Play(script, options...)
-		if err == nil {
-			err = mismatch(run.Breach)
-		}
+		run, err := randomRun(stack, options)
 		if err != nil {
 			return err
 		}
 		data := describeRun(run)
-		data.Scenario = script.String()
-		return errors.Join(a.finish(cmd, run.Verdict, data, func() string { return run.Text(steps()) }), save(s.output, data.Scenario))
+		data.Scenario = run.Script.String()
+		err = a.finish(cmd, run.Verdict, data, func() string { return run.Text(s.output.drawing().Steps) })
+		return errors.Join(err, save(s.save, data.Scenario), s.output.write(cmd, run.Picture))
 	}
 	return cmd
 }

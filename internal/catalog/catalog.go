@@ -20,6 +20,7 @@ import (
 type Entry struct {
 	Name     string
 	Summary  string
+	Topic    string
 	Uses     []Use
 	Settings []Setting
 	Cost     string
@@ -97,8 +98,18 @@ var anyCrashes = sim.FailSilent.WithCrashes(sim.AllButOne)
 func All() []Entry { return slices.Clone(table()) }
 
 var table = sync.OnceValue(func() []Entry {
-	return slices.Concat(links(), detectors(), broadcasts(), agreements(), orders(), runners(), inRounds(), elections(), locks(), snapshots())
+	return slices.Concat(
+		about("Links", links()), about("Failure detectors", detectors()), about("Broadcast", broadcasts()), about("Consensus", agreements()),
+		about("Order", orders()), about("Rounds", runners()), about("Agreement and commit in rounds", inRounds()),
+		about("Election", elections()), about("Mutual exclusion", locks()), about("Snapshots", snapshots()))
 })
+
+func about(topic string, entries []Entry) []Entry {
+	for i := range entries {
+		entries[i].Topic = topic
+	}
+	return entries
+}
 
 // Names gives the name of each.
 func Names() []string {

@@ -154,3 +154,13 @@ func Stack() []Frame {
 	}
 	return stack
 }
+
+// IsMethodOf reports whether a function is a method value of the type that a pointer points to.
+func IsMethodOf(f any, pointer reflect.Type) bool {
+	if f == nil || pointer.Kind() != reflect.Pointer {
+		return false
+	}
+	receiver, _, _ := strings.Cut(pointer.Elem().Name(), "[")
+	name := strings.ReplaceAll(runtime.FuncForPC(reflect.ValueOf(f).Pointer()).Name(), "[...]", "")
+	return strings.HasPrefix(name, pointer.Elem().PkgPath()+".(*"+receiver+").")
+}

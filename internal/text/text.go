@@ -5,6 +5,7 @@ package text
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"math/big"
 	"strconv"
 	"strings"
@@ -14,11 +15,19 @@ import (
 	"github.com/agnivade/levenshtein"
 	"github.com/rivo/uniseg"
 	"golang.org/x/text/cases"
+	xunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
 )
 
 // Columns is the width of a report. With the indentation that go test adds to a
 // subtest's output, it stays within 100.
 const Columns = 88
+
+// Decoded reads a file as UTF-8 with its accents composed, or as UTF-16 if it begins with that mark.
+func Decoded(r io.Reader) io.Reader {
+	return transform.NewReader(r, transform.Chain(xunicode.BOMOverride(xunicode.UTF8.NewDecoder()), norm.NFC))
+}
 
 // Word writes s as one word of a scenario: as it is if it can, or else in quotes.
 func Word(s string) string {
@@ -34,6 +43,9 @@ func Word(s string) string {
 
 // Safe spells out the control characters in s, so that it cannot steer a terminal.
 func Safe(s string) string {
+	if isPlain(s) {
+		return s
+	}
 	var b strings.Builder
 	for _, r := range s {
 		if unicode.IsPrint(r) {
@@ -43,6 +55,16 @@ func Safe(s string) string {
 		}
 	}
 	return b.String()
+}
+
+// isPlain reports whether s is printable ASCII, in which a byte is a column.
+func isPlain(s string) bool {
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 // Fold gives a key under which letter case makes no difference.
@@ -61,6 +83,9 @@ func Pad(s string, width int) string { return s + strings.Repeat(" ", max(0, wid
 
 // cut splits s after as many characters as fit in width, and at least one.
 func cut(s string, width int) (head, tail string) {
+	if end := min(len(s), max(width, 1)); isPlain(s[:min(len(s), end+1)]) {
+		return s[:end], s[end:]
+	}
 	for used, state, rest := 0, -1, s; rest != ""; {
 		before := rest
 		var w int

@@ -61,6 +61,7 @@ func lock[M mutex.Mutex]() spec.Spec[M] {
 		Indications: []spec.Indication[M]{{Form: enters, Past: "entered", Subscribe: func(m M, tell func(upon.ID, any)) {
 			m.OnGrant(func() { tell(0, nil) })
 		}}},
+		Section:  spec.Section{Name: "critical section", Begins: enters, Ends: releases},
 		Workload: entries, Small: fewEntries, Restless: true, Repeats: 32, // more entries than a workload gives any process that does not insist
 	}
 }

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"strconv"
@@ -8,10 +9,6 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
-
-	xunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/upon/upon/internal/text"
 	"github.com/upon/upon/sim"
@@ -26,7 +23,7 @@ func readLines(file string, r io.Reader) ([]string, error) {
 	if len(raw) > MaxBytes {
 		return nil, &Error{file, 1, mistake("Split it, or check that it is the right file.", "a scenario has at most 1 MiB")}
 	}
-	decoded, _, err := transform.Bytes(transform.Chain(xunicode.BOMOverride(xunicode.UTF8.NewDecoder()), norm.NFC), raw)
+	decoded, err := io.ReadAll(text.Decoded(bytes.NewReader(raw)))
 	if err != nil {
 		return nil, err
 	}
@@ -53,6 +50,7 @@ const marks = ",=:|@(){}[]"
 type cursor struct {
 	tokens []token
 	source string // the line without its comment
+	remark string // its comment
 	usage  string // how such a line is written
 	depth  int
 	err    error
@@ -70,6 +68,7 @@ func lex(line string) *cursor {
 		glued = len(rest) == len(after)
 	}
 	c.source = text.Safe(strings.Join(strings.Fields(line[:len(line)-len(rest)]), " "))
+	c.remark = text.Safe(strings.Join(strings.Fields(strings.TrimLeft(rest, "#")), " "))
 	return c
 }
 

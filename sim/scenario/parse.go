@@ -32,10 +32,11 @@ func Parse(file string, r io.Reader, find func(algorithm string) (*Stack, error)
 	var faults []error
 	for i := first; i < len(lines) && len(faults) < mostErrors; i++ {
 		c := lex(lines[i])
-		if len(c.tokens) == 0 {
+		if p.note(c); len(c.tokens) == 0 {
 			continue
 		}
 		l := p.line(c)
+		l.Comment = p.comment()
 		if l.Op.InRound() && l.Round == 0 {
 			l.Round = c.inRound()
 		}
@@ -53,13 +54,28 @@ func Parse(file string, r io.Reader, find func(algorithm string) (*Stack, error)
 	if faults != nil {
 		return nil, errors.Join(faults...)
 	}
+	p.script.Closing = p.comment()
 	return p.script, nil
+}
+
+func (p *parser) note(c *cursor) {
+	if c.remark != "" {
+		p.remarks = append(p.remarks, c.remark)
+	}
+}
+
+// comment gives the comments that have been noted since it was last called, as one paragraph.
+func (p *parser) comment() string {
+	paragraph := strings.Join(p.remarks, " ")
+	p.remarks = nil
+	return paragraph
 }
 
 type parser struct {
 	script    *Script
 	algorithm string
 	roleLines []Line
+	remarks   []string
 	closed    bool               // no more processes may be named
 	ids       map[string]upon.ID // by folded name
 }
@@ -100,6 +116,9 @@ func (p *parser) setup(lines []string, find func(string) (*Stack, error)) (next 
 		}
 		if c.err != nil {
 			return 0, &Error{s.File, next + 1, c.err}
+		}
+		if p.note(c); keyword != "" && p.remarks != nil {
+			s.Opening = strings.TrimSpace(s.Opening + " " + p.comment())
 		}
 	}
 	return next, p.bind(find, algorithmAt, changes, next)

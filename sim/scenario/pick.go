@@ -228,9 +228,8 @@ func pickOut(names trace.Names, all []*candidate, target *candidate) (p Pick) {
 // gist is what a message carries as an any, through however many records: a payload,
 // or the record that is its true kind.
 func gist(v trace.Value) trace.Value {
-	i := slices.IndexFunc(v.Items, func(field trace.Value) bool { return field.Boxed })
-	if v.Shape != trace.Record || i < 0 || v.Items[i].Shape != trace.Atom && v.Items[i].Shape != trace.Record {
-		return v
+	if payload, ok := v.Core().Carried(); ok && payload.Shape == trace.Atom {
+		return payload
 	}
-	return gist(v.Items[i])
+	return v.Core()
 }

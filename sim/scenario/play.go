@@ -39,6 +39,9 @@ func (s *Script) Play(stage *Stage) ([]Check, error) {
 		}
 	}
 	for _, l := range s.Lines {
+		if stage.Playing != nil {
+			stage.Playing(l)
+		}
 		var err error
 		if l.Op == Expect {
 			var check Check

@@ -45,6 +45,8 @@ type Script struct {
 	// OwnCopiesDelayed makes a process's messages to itself wait like any other.
 	OwnCopiesDelayed bool
 	Lines            []Line
+	// Opening is the comments of the set-up, and Closing those after the last line.
+	Opening, Closing string
 	// ModelLine is the line of the file that settles the model: "model", or else "algorithm".
 	ModelLine int
 }
@@ -104,6 +106,8 @@ type Line struct {
 	Round int
 	// Times repeats a Receive, a Lose or a Timeout; zero is once.
 	Times int
+	// Comment is what the file says just before the line, and at its end.
+	Comment string
 
 	source   string // of an expectation
 	expect   expectation
@@ -132,7 +136,7 @@ func (s *Script) String() string {
 	if len(s.Names) > mostNamed && slices.Equal(s.Names, trace.Numbered(len(s.Names))) {
 		names = strconv.Itoa(len(s.Names))
 	}
-	lines := append(slices.Clone(s.Stack.Setup), "processes "+names)
+	lines := slices.Concat(commented(s.Opening), s.Stack.Setup, []string{"processes " + names})
 	for role, members := range s.Roles {
 		lines = append(lines, "role "+role+" "+s.group(members))
 	}
@@ -146,12 +150,24 @@ func (s *Script) String() string {
 	lines = append(lines, "")
 	for i := 0; i < len(s.Lines); {
 		l, first := s.Lines[i], s.Write(s.Lines[i])
-		for i++; l.Op.repeats() && s.Lines[i-1].Times == 0 && i < len(s.Lines) && s.Write(s.Lines[i]) == first; i++ {
+		for i++; l.Op.repeats() && s.Lines[i-1].Times == 0 && i < len(s.Lines) && s.Write(s.Lines[i]) == first && s.Lines[i].Comment == ""; i++ {
 			l.Times = max(l.Times, 1) + 1
 		}
-		lines = append(lines, s.Write(l))
+		if l.Comment != "" && lines[len(lines)-1] != "" {
+			lines = append(lines, "")
+		}
+		lines = append(append(lines, commented(l.Comment)...), s.Write(l))
 	}
-	return strings.Join(lines, "\n") + "\n"
+	return strings.Join(append(lines, commented(s.Closing)...), "\n") + "\n"
+}
+
+func commented(paragraph string) (lines []string) {
+	for _, line := range text.Wrap(paragraph, text.Columns) {
+		if line != "" {
+			lines = append(lines, "# "+line)
+		}
+	}
+	return lines
 }
 
 func (s *Script) group(g upon.Group) string {

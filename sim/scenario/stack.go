@@ -29,6 +29,8 @@ type Stack struct {
 	Deep                bool
 	Restless            bool
 	Properties, Related []spec.Property
+	Section             spec.Section
+	Cuts                func(*spec.History) []spec.Cut
 	// Roles, if set, are the only roles that a file may give, and what it must give if it gives any.
 	Roles *Roles
 	// Cast, if set, gives the roles in any run that gives none of its own.
@@ -70,7 +72,7 @@ func Bind[M any](s spec.Spec[M], model sim.Model, build func(*upon.Process, upon
 	stack := &Stack{
 		Model: model, Abstraction: s.Name, Workload: s.Workload, Properties: s.Properties, Related: s.Related,
 		Small: s.Small, Inputs: s.Inputs, Recovered: s.Recovered, Deep: s.Deep, repeats: s.Repeats, Restless: s.Restless,
-		build: func(p *upon.Process, net upon.Network) any { return build(p, net) },
+		Section: s.Section, Cuts: s.Cuts, build: func(p *upon.Process, net upon.Network) any { return build(p, net) },
 	}
 	for _, r := range s.Requests {
 		verb := r.Form.Verb()

@@ -24,6 +24,8 @@ type Stage struct {
 	Patience sim.Patience
 	// Repeats is that of the specification, until it is changed after Open.
 	Repeats int
+	// Playing, if set, is called before each line that a script plays.
+	Playing func(Line)
 
 	stack *Stack
 	tops  []top

@@ -85,13 +85,10 @@ func eachSnapshot(judge func(*spec.History, *cut) *spec.Violation) func(*spec.Hi
 }
 
 func lay(h *spec.History, end int, g snapshot.Global[int]) *cut {
-	c := &cut{h.Events[end], g, make([]int, h.N()), map[link]*traffic{}}
+	c := &cut{Event: h.Events[end], Global: g, events: make([]int, h.N()), links: map[link]*traffic{}}
 	for _, e := range h.Events[:end] {
-		if e.Verb != messages.Send && e.Verb != messages.Deliver {
-			continue
-		}
-		c.events[e.At]++
-		switch within := int(e.At) < len(g.States) && c.events[e.At] <= g.States[e.At]; {
+		switch counts, within := count(c.events, e, g); {
+		case !counts:
 		case e.Verb == messages.Deliver && within:
 			t := c.on(e.Peer, e.At)
 			t.delivered = append(t.delivered, e)
@@ -104,6 +101,35 @@ func lay(h *spec.History, end int, g snapshot.Global[int]) *cut {
 		}
 	}
 	return c
+}
+
+// count adds an event to those of its process if the probe does, and says on which side of a snapshot it is.
+func count(events []int, e spec.Event, g snapshot.Global[int]) (counts, within bool) {
+	if e.Verb != messages.Send && e.Verb != messages.Deliver {
+		return false, false
+	}
+	events[e.At]++
+	return true, int(e.At) < len(g.States) && events[e.At] <= g.States[e.At]
+}
+
+// cuts has one for each snapshot, for the pictures.
+func cuts(h *spec.History) (all []spec.Cut) {
+	for end, result := range h.Events {
+		g, is := result.Value.(snapshot.Global[int])
+		if !is {
+			continue
+		}
+		c, events := spec.Cut{Beyond: []spec.Event{result}}, make([]int, h.N())
+		for _, e := range h.Events[:end] {
+			if counts, within := count(events, e, g); within {
+				c.Within = append(c.Within, e)
+			} else if counts {
+				c.Beyond = append(c.Beyond, e)
+			}
+		}
+		all = append(all, c)
+	}
+	return all
 }
 
 func inconsistent(h *spec.History, c *cut) *spec.Violation {

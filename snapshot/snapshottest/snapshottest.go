@@ -54,6 +54,7 @@ func On(topology snapshot.Topology) spec.Spec[*Probe] {
 		}},
 		Workload: func(r *rand.Rand, n int) []spec.Call { return workload(r, n, topology) },
 		Small:    func(n int) [][]spec.Call { return small(n, topology) },
+		Cuts:     cuts,
 	}.Promising("snapshots", slices.Concat([]spec.Property{consistency, channels, recency, termination}, linktest.Perfect.Properties)...)
 }
 

@@ -1,0 +1,107 @@
+package picture
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/upon/upon"
+	"github.com/upon/upon/internal/text"
+	"github.com/upon/upon/trace"
+)
+
+// What is kept of one variable, so that a run costs no more than its length.
+const (
+	mostElements  = 40
+	variableWidth = 1000
+)
+
+// Camera follows the variables of a run. The zero Camera has seen nothing.
+type Camera struct {
+	// From is the first step whose variables are wanted, as the trace numbers them.
+	From int
+
+	layers    []string
+	top       string
+	detectors map[string]bool
+	latest    map[upon.ID][]Change
+	changes   map[int][]Change // by step
+}
+
+// Shoot notes the stack of a process after one of its steps.
+func (c *Camera) Shoot(names trace.Names, step int, at upon.ID, stack []*upon.Module) {
+	if c.latest == nil {
+		c.detectors, c.latest, c.changes = map[string]bool{}, map[upon.ID][]Change{}, map[int][]Change{}
+	}
+	c.learn(stack, step <= len(names))
+	if step < c.From && step > len(names) {
+		return
+	}
+	var now []Change
+	for _, m := range stack {
+		switch v := names.Glance(m, stack, mostElements); {
+		case v.Shape == trace.Record:
+			for i, key := range v.Keys {
+				if key.Text != "self" {
+					now = append(now, Change{text.Safe(m.Name()), key.Text, text.Clip(v.Items[i].String(), variableWidth)})
+				}
+			}
+		case m.State() != nil:
+			now = append(now, Change{text.Safe(m.Name()), "state", text.Clip(v.String(), variableWidth)})
+		}
+	}
+	c.changes[step], c.latest[at] = difference(c.latest[at], now), now
+}
+
+// IsBlank reports whether it has seen no step.
+func (c *Camera) IsBlank() bool { return c.latest == nil }
+
+func difference(before, now []Change) (changes []Change) {
+	old := make(map[Change]string, len(before))
+	for _, v := range before {
+		old[Change{Module: v.Module, Name: v.Name}] = v.Value
+	}
+	for _, v := range now {
+		key := Change{Module: v.Module, Name: v.Name}
+		if old[key] != v.Value {
+			changes = append(changes, v)
+		}
+		delete(old, key)
+	}
+	for _, v := range before {
+		if key := (Change{Module: v.Module, Name: v.Name}); old[key] != "" {
+			changes = append(changes, key)
+		}
+	}
+	return changes
+}
+
+// learn puts each new layer just above the one below it in this stack.
+func (c *Camera) learn(stack []*upon.Module, starting bool) {
+	place := 0
+	for _, m := range stack {
+		layer := layerOf(m.Name())
+		if i := slices.Index(c.layers, layer); i >= 0 {
+			place = i + 1
+		} else {
+			c.layers, place = slices.Insert(c.layers, place, layer), place+1
+		}
+		switch m.State().(type) {
+		case interface{ OnCrash(func(upon.ID)) }, interface{ OnSuspect(func(upon.ID)) }, interface{ OnTrust(func(upon.ID)) }:
+			c.detectors[layer] = true
+		}
+		if starting && !strings.Contains(m.Name(), "[") {
+			c.top = layer
+		}
+	}
+}
+
+var scopeKey = regexp.MustCompile(`\[[^]]*]`)
+
+// layerOf gives "slot.cons" for the module "slot[3].cons".
+func layerOf(module string) string {
+	if strings.Contains(module, "[") {
+		module = scopeKey.ReplaceAllString(module, "")
+	}
+	return text.Safe(module)
+}

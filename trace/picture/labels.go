@@ -1,0 +1,145 @@
+package picture
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/upon/upon/internal/text"
+	"github.com/upon/upon/trace"
+)
+
+// label is some lines of text that have to go somewhere.
+type label struct {
+	box
+	lines  []string
+	class  string
+	step   int
+	layer  string // if it is a message's
+	placed bool
+	early  bool // it is best by the tail of its arrow
+	// places are where it may go, the best first.
+	places []box
+	// anchor, if set, is what a stem joins it to.
+	anchor *point
+}
+
+// The classes of a label, besides the colour of a message.
+const (
+	deedClass = "deed"
+	markClass = "mark"
+	ruleClass = "caption"
+	timeClass = "time"
+)
+
+func newLabel(class string, step int, lines ...string) *label {
+	l := &label{class: class, step: step, lines: lines}
+	for _, line := range lines {
+		l.w = max(l.w, measure(line, class == deedClass || class == markClass || class == ruleClass)+4)
+	}
+	if l.h = lineHeight * float64(len(lines)); class == markClass {
+		l.w, l.h = l.w+8, l.h+6
+	}
+	return l
+}
+
+// deeds words what a step does at its process, with its deliveries together.
+func (v *view) deeds(s *Step) (lines []string) {
+	const most = 3
+	add := func(words string) {
+		last := len(lines) - 1
+		verb, object, _ := strings.Cut(words, " ")
+		if last >= 0 && object != "" && strings.HasPrefix(lines[last], verb+" ") && text.Width(lines[last]+object) < labelWidth {
+			lines[last] += ", " + object
+		} else if words != "" {
+			lines = append(lines, text.Wrap(words, labelWidth)...)
+		}
+	}
+	add(s.Label)
+	for _, e := range s.Effects {
+		if e.Kind == trace.Trigger && e.Label == "" && v.detailed {
+			add(text.Clip(e.Text, labelWidth))
+		} else if e.Sent == nil {
+			add(e.Label)
+		}
+	}
+	for _, span := range s.Spans {
+		if span.Held {
+			add("holds " + span.Name)
+		}
+	}
+	if len(lines) > most {
+		lines = append(lines[:most-2], fmt.Sprintf("(%d more lines)", len(lines)-most+1), lines[len(lines)-1])
+	}
+	return lines
+}
+
+// wrapped breaks words into at most so many lines.
+func wrapped(words string, width, most int) []string {
+	lines := text.Wrap(words, width)
+	if len(lines) > most {
+		lines = append(lines[:most-1], text.Clip(strings.Join(lines[most-1:], " "), width))
+	}
+	return lines
+}
+
+// beside gives the places above and below a dot.
+func (l *label) beside(dot point, distance float64) {
+	l.anchor, l.places = &dot, nil
+	for _, x := range []float64{dot.x - l.w/2, dot.x - 6, dot.x + 6 - l.w} {
+		l.places = append(l.places, box{x, dot.y - distance - l.h, l.w, l.h}, box{x, dot.y + distance + 2, l.w, l.h})
+	}
+}
+
+// along adds places on an arrow, in the gaps between lanes: those by its tail, and that by its head.
+func (l *label) along(a line) {
+	rise := a.b.y - a.a.y
+	if math.Abs(rise) < laneGap/2 {
+		middle := point{(a.a.x + a.b.x) / 2, a.a.y + 25}
+		l.places = append(l.places, around(middle, l.w, l.h), box{a.b.x + 8, middle.y - 8, l.w, l.h}, around(point{middle.x, middle.y + lineHeight}, l.w, l.h))
+		return
+	}
+	offsets := []float64{0, -16, 16, -32, 32}
+	if l.early {
+		offsets = []float64{-32, -16, 0, 16, 32}
+	}
+	gaps := math.Ceil(math.Abs(rise) / laneGap)
+	for _, shift := range []float64{0, l.w/2 - 8, 8 - l.w/2} {
+		for _, gap := range slices.Compact([]float64{0, min(1, gaps-1), gaps - 1}) {
+			for _, offset := range offsets {
+				if down := gap*laneGap + laneGap/2 + offset; down < math.Abs(rise)-12 {
+					p := a.at(a.a.y + math.Copysign(down, rise))
+					l.places = append(l.places, around(point{p.x + shift, p.y}, l.w, l.h))
+				}
+			}
+		}
+	}
+}
+
+// settle puts a label at the best of its places that is free, and where it hides at most so many lines.
+func (bd *board) settle(l *label, mostHidden int) bool {
+	const perLine = 12.0
+	best, least := box{}, math.Inf(1)
+	for i, place := range l.places {
+		cost := 10 * float64(i) / float64(len(l.places))
+		if cost >= least || place.x < 0 || !bd.free(place) {
+			continue
+		}
+		if hidden := bd.crossings(place, l); hidden <= mostHidden && cost+perLine*float64(hidden) < least {
+			best, least = place, cost+perLine*float64(hidden)
+		}
+	}
+	if l.placed = !math.IsInf(least, 1); l.placed {
+		l.box = best
+		bd.add(&l.box)
+	}
+	return l.placed
+}
+
+func (bd *board) lift(l *label) {
+	if l.placed {
+		l.placed = false
+		bd.remove(&l.box)
+	}
+}

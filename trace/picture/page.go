@@ -1,0 +1,160 @@
+package picture
+
+import (
+	"bytes"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"html/template"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/upon/upon"
+	"github.com/upon/upon/trace"
+)
+
+var (
+	//go:embed assets/page.html
+	pageHTML string
+	//go:embed assets/page.css
+	pageCSS string
+	//go:embed assets/stage.js
+	stageJS string
+	//go:embed assets/player.js
+	playerJS string
+
+	templates = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(pageHTML)) })
+)
+
+const generator = `data-generator="upon"`
+
+// IsOurs reports whether a file is a page or an SVG that this package wrote.
+func IsOurs(file []byte) bool { return bytes.Contains(file[:min(len(file), 100)], []byte(generator)) }
+
+// frame is what every page has.
+type frame struct {
+	Generator template.HTMLAttr
+	Style     template.CSS
+	Script    template.JS
+	Policy    string // lets that script run, and nothing else run or load
+}
+
+func newFrame() frame {
+	script := `"use strict";` + "\n" + stageJS + playerJS
+	hash := sha256.Sum256([]byte(script))
+	return frame{
+		generator, template.CSS(pageCSS + diagramCSS), template.JS(script),
+		"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'",
+	}
+}
+
+// film is what the player has of a run.
+type film struct {
+	Processes []string  `json:"processes"`
+	Lanes     []float64 `json:"lanes"`
+	Layers    []string  `json:"layers"`
+	From      int       `json:"from"`
+	Steps     []Step    `json:"steps"`
+	// Before is the variables of each process when the window begins, and Down who has crashed by then.
+	Before  [][]Change `json:"before"`
+	Down    []upon.ID  `json:"down"`
+	Flights []inFlight `json:"flights"`
+	Chatter Chatter    `json:"chatter"` // that there is
+	Subject Chatter    `json:"subject"`
+	// Scenes has one for each choice of chatter to show.
+	Scenes map[Chatter]*scene `json:"scenes"`
+	Names  string             `json:"names"`
+	Gutter float64            `json:"gutter"`
+}
+
+type inFlight struct {
+	*Message
+	Layer  string `json:"layer"`
+	Step   int    `json:"step"`
+	Origin int    `json:"origin"`
+}
+
+type legendEntry struct {
+	Glyph   template.HTML
+	Meaning string
+}
+
+// Page writes one HTML file that needs no other, on which a reader steps through the run. One
+// of more than [MostEvents] is cut to a window, as the page says. So is the end of a run that
+// only repeats itself while it settles, unless the drawing has [trace.AllSteps].
+func (r *Run) Page(w io.Writer, d Drawing) error { return r.page(w, d, "") }
+
+func (r *Run) page(w io.Writer, d Drawing, index string) error {
+	v := r.view(d)
+	end := len(r.Steps)
+	if d.Steps != trace.AllSteps {
+		end = v.lastWord()
+	}
+	v.narrow(MostEvents, func(i int) int { return r.Steps[i].events() })
+	v.to = min(v.to, end)
+	f, window := v.film(), v.window()
+	if v.to == end && end < len(r.Steps) {
+		window += " After those it only repeats itself, until it has settled."
+		f.Steps = slices.Clone(f.Steps)
+		last := &f.Steps[len(f.Steps)-1]
+		for _, s := range r.Steps[end:] {
+			last.Remarks = append(slices.Clip(last.Remarks), s.Remarks...)
+		}
+	}
+	var legend []legendEntry
+	for symbol, meaning := range f.Scenes[f.Chatter].legend() {
+		legend = append(legend, legendEntry{template.HTML(glyph(symbol, point{})), meaning})
+	}
+	return templates().ExecuteTemplate(w, "run", struct {
+		frame
+		Header
+		Index, Window string
+		Legend        []legendEntry
+		Film          *film
+	}{newFrame(), r.Header, index, window, legend, f})
+}
+
+func (v view) film() *film {
+	f := &film{
+		Processes: v.Processes, Layers: append([]string{}, v.Layers...), From: v.from, Steps: v.Steps[v.from:v.to],
+		Before: make([][]Change, len(v.Processes)), Flights: []inFlight{}, Chatter: v.present(), Scenes: map[Chatter]*scene{},
+	}
+	if f.Subject = v.Subject & f.Chatter; v.detailed {
+		f.Subject = f.Chatter
+	}
+	f.Names, f.Gutter = v.names()
+	places := map[[3]string]int{}
+	var down upon.Group
+	for _, s := range v.Steps[:v.from] {
+		switch s.Kind {
+		case trace.Crash:
+			down.Add(s.At)
+		case trace.Recover:
+			down.Remove(s.At)
+		}
+		for _, c := range s.Changes {
+			key := [3]string{v.Processes[s.At], c.Module, c.Name}
+			if _, has := places[key]; !has {
+				places[key], f.Before[s.At] = len(f.Before[s.At]), append(f.Before[s.At], c)
+			}
+			f.Before[s.At][places[key]] = c
+		}
+	}
+	f.Down = slices.AppendSeq([]upon.ID{}, down.All())
+	for q := range upon.ID(len(v.Processes)) {
+		f.Lanes = append(f.Lanes, lane(q))
+	}
+	for _, m := range v.flights {
+		if m.step < v.to && m.Until >= v.from {
+			f.Flights = append(f.Flights, inFlight{m.Message, m.layer, m.step, m.origin})
+		}
+	}
+	slices.SortFunc(f.Flights, func(a, b inFlight) int { return a.Number - b.Number })
+	for shown := range AllChatter + 1 {
+		if v.chatter = shown | AllChatter&^f.Chatter&v.Subject; shown&^f.Chatter == 0 {
+			f.Scenes[shown] = layOut(v).scene()
+		}
+	}
+	return f
+}
