@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/upon/upon/check/spec"
 	"github.com/upon/upon/internal/text"
 	"github.com/upon/upon/sim"
 	"github.com/upon/upon/sim/scenario"
@@ -121,21 +119,4 @@ func (s *settings) chosenSeed() (uint64, error) {
 		return 0, fmt.Errorf("UPON_SEED is %s. Set it to a whole number from 0 to 2^64-1, or unset it", text.Quote(typed))
 	}
 	return seed, nil
-}
-
-func (s *settings) chosenProperties(stack *scenario.Stack) ([]spec.Property, error) {
-	if s.names == nil {
-		return slices.DeleteFunc(slices.Clone(stack.Properties), func(p spec.Property) bool { return p.LockStep && !stack.Model.LockStep }), nil
-	}
-	var chosen []spec.Property
-	for _, name := range s.names {
-		p, err := stack.Property(strings.TrimSpace(name))
-		if err != nil {
-			return nil, err
-		}
-		if !slices.ContainsFunc(chosen, func(q spec.Property) bool { return q.Code == p.Code }) {
-			chosen = append(chosen, p)
-		}
-	}
-	return chosen, nil
 }

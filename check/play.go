@@ -83,6 +83,19 @@ func Play(script *scenario.Script, options ...Option) (*Run, error) {
 	return run, failure
 }
 
+// Choices gives lines that could follow the script of a run, as [scenario.Script.Choices] does. It plays the script again.
+func (r *Run) Choices() []string {
+	var choices []string
+	again := newRunner(r.Script.Stack, r.encore.settings)
+	if r.Breach != nil || r.stopped || again.supervise(func() {
+		stage, _ := again.run(1, r.encore.job) // it had no error the first time
+		choices = r.Script.Choices(stage)
+	}) != nil {
+		return nil
+	}
+	return choices
+}
+
 // Draw makes one random run of a stack, and gives it as a script that expects each
 // property to hold. Of the options it heeds Seed, Processes and Properties.
 func Draw(stack *scenario.Stack, options ...Option) (*scenario.Script, error) {

@@ -59,7 +59,7 @@ func newCampaign(stack *scenario.Stack, options []Option) (c *campaign, err erro
 		c.names = append(c.names, trace.Numbered(n))
 	}
 	c.runner = newRunner(stack, c.settings)
-	c.properties, err = c.chosenProperties(stack)
+	c.properties, err = stack.Judged(c.settings.names)
 	return c, err
 }
 

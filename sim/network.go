@@ -128,9 +128,17 @@ func (w *World) Receive(number int) error {
 	}
 	m, err := w.needMessage(number)
 	if err == nil {
-		err = w.needUp(m.To)
+		err = w.mayReceive(m)
 	}
 	if err != nil {
+		return err
+	}
+	w.receive(m, false)
+	return w.follow(w.last.message)
+}
+
+func (w *World) mayReceive(m *Message) error {
+	if err := w.needUp(m.To); err != nil {
 		return err
 	}
 	if w.network.cut(m) {
@@ -146,8 +154,7 @@ func (w *World) Receive(number int) error {
 			}
 		}
 	}
-	w.receive(m, false)
-	return w.follow(w.last.message)
+	return nil
 }
 
 func (w *World) receive(m *Message, auto bool) {
@@ -196,10 +203,18 @@ func (w *World) sweep(number int) {
 // the last messages of a link first.
 func (w *World) Lose(number int) error {
 	m, err := w.needMessage(number)
+	if err == nil {
+		err = w.mayLose(m)
+	}
 	if err != nil {
 		return err
 	}
-	lastWord := w.processes[m.From].crashedAfter
+	w.lose(m, false)
+	return w.err
+}
+
+func (w *World) mayLose(m *Message) error {
+	number, lastWord := m.Number, w.processes[m.From].crashedAfter
 	switch {
 	case w.lossy(m):
 	case number > lastWord:
@@ -213,8 +228,7 @@ func (w *World) Lose(number int) error {
 			}
 		}
 	}
-	w.lose(m, false)
-	return w.err
+	return nil
 }
 
 // lossy reports whether a message may be lost although nobody has crashed.

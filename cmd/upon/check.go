@@ -175,9 +175,16 @@ func save(file, scenario string) error {
 	if file == "" {
 		return nil
 	}
+	if err := create(file, scenario); err != nil {
+		return fmt.Errorf("--save: %w", err)
+	}
+	return nil
+}
+
+func create(file, scenario string) error {
 	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
-		return fmt.Errorf("--save: %w", err)
+		return err
 	}
 	_, err = f.WriteString(scenario)
 	return errors.Join(err, f.Close())

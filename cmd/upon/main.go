@@ -48,7 +48,7 @@ Exit codes: 0 holds, 1 violated, 2 bad usage or input, 3 inconclusive.`,
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "write the result as JSON")
 	root.AddCommand(a.listCommand(), a.runCommand(), a.checkCommand(), a.exploreCommand(), a.playCommand(),
-		a.exercisesCommand(), a.drawCommand(), a.chainCommand())
+		a.stepCommand(), a.exercisesCommand(), a.drawCommand(), a.chainCommand())
 	root.SetFlagErrorFunc(suggestFlag)
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(in)

@@ -121,6 +121,15 @@ func Wrap(s string, width int) []string {
 	}
 }
 
+// WrapWithin is Wrap into at most so many lines, the last of which may be cut short.
+func WrapWithin(s string, width, most int) []string {
+	lines := Wrap(s, width)
+	if len(lines) > most {
+		lines = append(lines[:most-1], Clip(strings.Join(lines[most-1:], " "), width))
+	}
+	return lines
+}
+
 // Paragraph wraps s to the width of a report, with each line indented and ended.
 func Paragraph(indent, s string) string {
 	return indent + strings.Join(Wrap(s, Columns-len(indent)), "\n"+indent) + "\n"

@@ -19,7 +19,6 @@ import (
 // file, or for the empty string if it has no such line. The error for bad lines
 // holds an [*Error] for each of the first few.
 func Parse(file string, r io.Reader, find func(algorithm string) (*Stack, error)) (*Script, error) {
-	const mostErrors = 5
 	lines, err := readLines(file, r)
 	if err != nil {
 		return nil, err
@@ -29,6 +28,25 @@ func Parse(file string, r io.Reader, find func(algorithm string) (*Stack, error)
 	if err != nil {
 		return nil, err
 	}
+	if err := p.moves(lines, first); err != nil {
+		return nil, err
+	}
+	return p.script, nil
+}
+
+// ParseLines reads moves and expectations that are to follow the script, which it leaves as it is.
+func (s *Script) ParseLines(source string) ([]Line, error) {
+	lines, err := readLines(s.File, strings.NewReader(source))
+	if err != nil {
+		return nil, err
+	}
+	p := parser{script: &Script{File: s.File, Stack: s.Stack, Names: s.Names}, ids: map[string]upon.ID{}}
+	err = p.moves(lines, 0)
+	return p.script.Lines, err
+}
+
+func (p *parser) moves(lines []string, first int) error {
+	const mostErrors = 5
 	var faults []error
 	for i := first; i < len(lines) && len(faults) < mostErrors; i++ {
 		c := lex(lines[i])
@@ -48,14 +66,11 @@ func Parse(file string, r io.Reader, find func(algorithm string) (*Stack, error)
 		}
 		p.script.Lines = append(p.script.Lines, l)
 		if c.end(); c.err != nil {
-			faults = append(faults, &Error{file, i + 1, c.err})
+			faults = append(faults, &Error{p.script.File, i + 1, c.err})
 		}
 	}
-	if faults != nil {
-		return nil, errors.Join(faults...)
-	}
 	p.script.Closing = p.comment()
-	return p.script, nil
+	return errors.Join(faults...)
 }
 
 func (p *parser) note(c *cursor) {

@@ -137,15 +137,22 @@ func (s *Stage) perform(l Line, lenient bool) error {
 	}
 }
 
-// reach plays on to the round of a line. Before any time passes, each process needs its input:
-// without one it would be as silent as if it had crashed.
-func (s *Stage) reach(l Line) error {
+// needInputs is for before any time passes: a process without its input would be as silent as if it had crashed.
+func (s *Stage) needInputs() error {
 	inputs := s.stack.Inputs != nil || s.stack.Model.LockStep && slices.ContainsFunc(s.stack.requests, func(r request) bool { return r.once })
-	if inputs && (l.Round > 0 || l.Op == Timeout || l.Op == Idle || l.Op == Wait || l.Op == Settle) {
-		for id := range upon.ID(len(s.tops)) {
-			if name := s.Config().Names.Of(id); !s.tops[id].asked && !s.Down(id) {
-				return mistake(fmt.Sprintf(`Put "%s %s" before the rounds.`, name, s.stack.requests[0].form), "%s has no input", name)
-			}
+	for id := upon.ID(0); inputs && int(id) < len(s.tops); id++ {
+		if name := s.Config().Names.Of(id); !s.tops[id].asked && !s.Down(id) {
+			return mistake(fmt.Sprintf(`Put "%s %s" before the rounds.`, name, s.stack.requests[0].form), "%s has no input", name)
+		}
+	}
+	return nil
+}
+
+// reach plays on to the round of a line.
+func (s *Stage) reach(l Line) error {
+	if l.Round > 0 || l.Op == Timeout || l.Op == Idle || l.Op == Wait || l.Op == Settle {
+		if err := s.needInputs(); err != nil {
+			return err
 		}
 	}
 	if l.Round > 0 && l.Op != EndRound {

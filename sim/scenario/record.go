@@ -142,7 +142,7 @@ func callOf(e trace.Event) spec.Call {
 
 var ops = map[trace.Kind]Op{
 	trace.Request: Request, trace.Receive: Receive, trace.Lose: Lose, trace.Duplicate: Duplicate,
-	trace.Recover: Recover, trace.Omit: Omit, trace.Timeout: Timeout, trace.Partition: Partition, trace.Heal: Heal,
+	trace.Crash: Crash, trace.Recover: Recover, trace.Omit: Omit, trace.Timeout: Timeout, trace.Partition: Partition, trace.Heal: Heal,
 	trace.Detect: Detect, trace.Suspect: Suspect, trace.Restore: Restore, trace.Trust: Trust, trace.Loop: Loop,
 }
 

@@ -118,6 +118,23 @@ func (s *Stack) Property(name string) (spec.Property, error) {
 	return found, err
 }
 
+// Judged gives the properties with these names, each once, or with none all the promises that mean something in the model.
+func (s *Stack) Judged(names []string) (chosen []spec.Property, err error) {
+	if names == nil {
+		return slices.DeleteFunc(slices.Clone(s.Properties), func(p spec.Property) bool { return p.LockStep && !s.Model.LockStep }), nil
+	}
+	for _, name := range names {
+		p, err := s.Property(strings.TrimSpace(name))
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(chosen, func(q spec.Property) bool { return q.Code == p.Code }) {
+			chosen = append(chosen, p)
+		}
+	}
+	return chosen, nil
+}
+
 // Promises reports whether the abstraction promises a property.
 func (s *Stack) Promises(p spec.Property) bool {
 	return slices.ContainsFunc(s.Properties, func(q spec.Property) bool { return q.Code == p.Code })

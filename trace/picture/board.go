@@ -47,6 +47,8 @@ func (l line) crosses(b box) bool {
 type board struct {
 	boxes map[int][]*box
 	lines map[int][]line
+	// expected are the lines of the steps that are being placed, as far as they can be told.
+	expected []line
 }
 
 const (
@@ -85,6 +87,12 @@ func (bd *board) draw(l line) {
 		if len(bd.lines[s]) < crowded {
 			bd.lines[s] = append(bd.lines[s], l)
 		}
+	}
+}
+
+func (bd *board) expect(l line) {
+	if len(bd.expected) < crowded {
+		bd.expected = append(bd.expected, l)
 	}
 }
 

@@ -42,7 +42,7 @@ func (c *Camera) Shoot(names trace.Names, step int, at upon.ID, stack []*upon.Mo
 		switch v := names.Glance(m, stack, mostElements); {
 		case v.Shape == trace.Record:
 			for i, key := range v.Keys {
-				if key.Text != "self" {
+				if wiring := v.Items[i].Shape == trace.Record && v.Items[i].Items == nil && !v.Items[i].Boxed; key.Text != "self" && !wiring {
 					now = append(now, Change{text.Safe(m.Name()), key.Text, text.Clip(v.Items[i].String(), variableWidth)})
 				}
 			}

@@ -66,20 +66,11 @@ func (v *view) deeds(s *Step) (lines []string) {
 	}
 	for _, span := range s.Spans {
 		if span.Held {
-			add("holds " + span.Name)
+			add("holds back " + span.Name)
 		}
 	}
 	if len(lines) > most {
 		lines = append(lines[:most-2], fmt.Sprintf("(%d more lines)", len(lines)-most+1), lines[len(lines)-1])
-	}
-	return lines
-}
-
-// wrapped breaks words into at most so many lines.
-func wrapped(words string, width, most int) []string {
-	lines := text.Wrap(words, width)
-	if len(lines) > most {
-		lines = append(lines[:most-1], text.Clip(strings.Join(lines[most-1:], " "), width))
 	}
 	return lines
 }
@@ -95,7 +86,7 @@ func (l *label) beside(dot point, distance float64) {
 // along adds places on an arrow, in the gaps between lanes: those by its tail, and that by its head.
 func (l *label) along(a line) {
 	rise := a.b.y - a.a.y
-	if math.Abs(rise) < laneGap/2 {
+	if math.Abs(rise) < laneGap/4 {
 		middle := point{(a.a.x + a.b.x) / 2, a.a.y + 25}
 		l.places = append(l.places, around(middle, l.w, l.h), box{a.b.x + 8, middle.y - 8, l.w, l.h}, around(point{middle.x, middle.y + lineHeight}, l.w, l.h))
 		return
@@ -108,7 +99,7 @@ func (l *label) along(a line) {
 	for _, shift := range []float64{0, l.w/2 - 8, 8 - l.w/2} {
 		for _, gap := range slices.Compact([]float64{0, min(1, gaps-1), gaps - 1}) {
 			for _, offset := range offsets {
-				if down := gap*laneGap + laneGap/2 + offset; down < math.Abs(rise)-12 {
+				if down := gap*laneGap + laneGap/2 + offset; down < math.Abs(rise)-12 || offset == -32 {
 					p := a.at(a.a.y + math.Copysign(down, rise))
 					l.places = append(l.places, around(point{p.x + shift, p.y}, l.w, l.h))
 				}
@@ -123,6 +114,9 @@ func (bd *board) settle(l *label, mostHidden int) bool {
 	best, least := box{}, math.Inf(1)
 	for i, place := range l.places {
 		cost := 10 * float64(i) / float64(len(l.places))
+		for i := 0; l.anchor != nil && i < len(bd.expected); i++ {
+			cost += perLine * float64(btoi(bd.expected[i].crosses(place)))
+		}
 		if cost >= least || place.x < 0 || !bd.free(place) {
 			continue
 		}

@@ -58,7 +58,7 @@ type film struct {
 	Steps     []Step    `json:"steps"`
 	// Before is the variables of each process when the window begins, and Down who has crashed by then.
 	Before  [][]Change `json:"before"`
-	Down    []upon.ID  `json:"down"`
+	Down    []bool     `json:"down"`
 	Flights []inFlight `json:"flights"`
 	Chatter Chatter    `json:"chatter"` // that there is
 	Subject Chatter    `json:"subject"`
@@ -118,30 +118,12 @@ func (r *Run) page(w io.Writer, d Drawing, index string) error {
 func (v view) film() *film {
 	f := &film{
 		Processes: v.Processes, Layers: append([]string{}, v.Layers...), From: v.from, Steps: v.Steps[v.from:v.to],
-		Before: make([][]Change, len(v.Processes)), Flights: []inFlight{}, Chatter: v.present(), Scenes: map[Chatter]*scene{},
+		Before: v.Variables(v.from), Down: v.Down(v.from), Flights: []inFlight{}, Chatter: v.present(), Scenes: map[Chatter]*scene{},
 	}
 	if f.Subject = v.Subject & f.Chatter; v.detailed {
 		f.Subject = f.Chatter
 	}
 	f.Names, f.Gutter = v.names()
-	places := map[[3]string]int{}
-	var down upon.Group
-	for _, s := range v.Steps[:v.from] {
-		switch s.Kind {
-		case trace.Crash:
-			down.Add(s.At)
-		case trace.Recover:
-			down.Remove(s.At)
-		}
-		for _, c := range s.Changes {
-			key := [3]string{v.Processes[s.At], c.Module, c.Name}
-			if _, has := places[key]; !has {
-				places[key], f.Before[s.At] = len(f.Before[s.At]), append(f.Before[s.At], c)
-			}
-			f.Before[s.At][places[key]] = c
-		}
-	}
-	f.Down = slices.AppendSeq([]upon.ID{}, down.All())
 	for q := range upon.ID(len(v.Processes)) {
 		f.Lanes = append(f.Lanes, lane(q))
 	}

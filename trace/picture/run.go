@@ -6,6 +6,7 @@
 package picture
 
 import (
+	"slices"
 	"time"
 
 	"github.com/upon/upon"
@@ -157,6 +158,42 @@ func (s *Step) events() int {
 		}
 	}
 	return count
+}
+
+// Variables gives those of each process after so many steps, with the top layer first.
+func (r *Run) Variables(steps int) [][]Change {
+	type variable struct {
+		at           upon.ID
+		module, name string
+	}
+	all, places := make([][]Change, len(r.Processes)), map[variable]int{}
+	for _, s := range r.Steps[:steps] {
+		for _, c := range s.Changes {
+			v := variable{s.At, c.Module, c.Name}
+			if _, has := places[v]; !has {
+				places[v], all[s.At] = len(all[s.At]), append(all[s.At], c)
+			}
+			all[s.At][places[v]] = c
+		}
+	}
+	for q := range all {
+		all[q] = slices.DeleteFunc(all[q], func(c Change) bool { return c.Value == "" })
+		slices.SortStableFunc(all[q], func(a, b Change) int {
+			return slices.Index(r.Layers, layerOf(b.Module)) - slices.Index(r.Layers, layerOf(a.Module))
+		})
+	}
+	return all
+}
+
+// Down says of each process whether it is down after so many steps.
+func (r *Run) Down(steps int) []bool {
+	down := make([]bool, len(r.Processes))
+	for _, s := range r.Steps[:steps] {
+		if s.Kind == trace.Crash || s.Kind == trace.Recover {
+			down[s.At] = s.Kind == trace.Crash
+		}
+	}
+	return down
 }
 
 // flight is a message with where it comes from.

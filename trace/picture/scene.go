@@ -13,7 +13,8 @@ import (
 // scene is a layout as pieces of SVG, which a file has all of, and a page shows as its reader steps.
 type scene struct {
 	Width   float64  `json:"width"`
-	Height  float64  `json:"height"`
+	Top     float64  `json:"top"`
+	Bottom  float64  `json:"bottom"`
 	Figures []figure `json:"figures"` // from the back
 	Stops   []pause  `json:"stops"`
 
@@ -57,7 +58,7 @@ func (sc *scene) add(p part, left, right float64, step, until int, svg string, l
 }
 
 func (l *layout) scene() *scene {
-	sc := &scene{Width: math.Ceil(l.reach), Height: l.bottom(), Stops: []pause{}}
+	sc := &scene{Width: math.Ceil(l.reach), Top: firstLane - laneGap/4, Bottom: l.bottom() - footroom + laneGap/4, Stops: []pause{}}
 	l.lives(sc)
 	for _, a := range l.arrows {
 		l.arrow(sc, a)
@@ -81,7 +82,7 @@ func (l *layout) scene() *scene {
 			}
 			byX := func(a, b point) int { return cmp.Compare(a.x, b.x) }
 			sc.add(rulePart, slices.MinFunc(corners, byX).x, slices.MaxFunc(corners, byX).x, cut.end(), cut.end(), path("cut", corners[0], rest))
-			sc.used[cutSymbol] = true
+			sc.used[cutSymbol], sc.Bottom = true, max(sc.Bottom, corners[len(corners)-1].y)
 		}
 	}
 	for _, x := range l.breaks {
@@ -96,7 +97,7 @@ func (l *layout) scene() *scene {
 			layers = []string{label.layer}
 		}
 		sc.add(labelPart, label.x, label.right(), label.step, label.step, label.svg(), layers...)
-		sc.Height = max(sc.Height, math.Ceil(label.y+label.h+2))
+		sc.Top, sc.Bottom = min(sc.Top, math.Floor(label.y-4)), max(sc.Bottom, math.Ceil(label.y+label.h+4))
 	}
 	slices.SortStableFunc(sc.Figures, func(a, b figure) int { return cmp.Compare(a.Part, b.Part) })
 	return sc
@@ -137,13 +138,9 @@ func (l *layout) lives(sc *scene) {
 		span(since[q]-btoi(since[q] == 0), until, func(left, right float64) string { return path(class[q], point{left, lane(q)}, "H"+number(right)) })
 		since[q], class[q] = until, next
 	}
-	split := -1
-	heal := func(until int) {
-		for q := upon.ID(1); split >= 0 && int(q) < len(l.Processes); q++ {
-			side := func(q upon.ID) int {
-				return slices.IndexFunc(l.Steps[split].Sides, func(side []upon.ID) bool { return slices.Contains(side, q) })
-			}
-			if side(q) != side(q-1) && span(split, until, func(left, right float64) string { return zigzag(point{left, lane(q) - laneGap/2}, right) }) {
+	for _, s := range l.splits {
+		for q := upon.ID(1); int(q) < len(l.Processes); q++ {
+			if s.parts(q-1, q) && span(s.from, s.until, func(left, right float64) string { return zigzag(point{left, lane(q) - laneGap/2}, right) }) {
 				sc.used[partitionSymbol] = true
 			}
 		}
@@ -156,15 +153,8 @@ func (l *layout) lives(sc *scene) {
 			live(s.At, i, "dead")
 		case s.Kind == trace.Recover:
 			live(s.At, i, "lane")
-		case s.Kind == trace.Partition:
-			heal(i)
-			split = i
-		case s.Kind == trace.Heal:
-			heal(i)
-			split = -1
 		}
 	}
-	heal(l.to)
 	for q := range upon.ID(len(l.Processes)) {
 		live(q, l.to, "")
 	}
@@ -201,7 +191,12 @@ func (l *layout) arrow(sc *scene, a *arrow) {
 	}
 	sc.used[symbol] = true
 	words := a.Text + " from " + l.Processes[a.From] + " to " + l.Processes[a.To]
-	sc.add(arrowPart, a.a.x, a.b.x, a.step, a.Until, tooltip(words)+shaft(class+hue, a.line), a.layer)
+	sent, svg := point{l.xOf(a.origin), lane(a.From)}, tooltip(words)+shaft(class+hue, a.line)
+	if sent != a.a { // it has waited at a partition
+		svg += path("arrow dashed "+hue, sent, "L"+point{min(sent.x+8, a.a.x), a.a.y}.String()+" "+a.a.String())
+		sc.used[waitSymbol] = true
+	}
+	sc.add(arrowPart, sent.x, a.b.x, a.step, a.Until, svg, a.layer)
 	shown := a.Until
 	if a.Fate == Pending {
 		shown = a.step
@@ -242,7 +237,7 @@ func (l *layout) step(sc *scene, i int) {
 	svg := tooltip(s.Text)
 	switch {
 	case isRule(s):
-		sc.add(rulePart, x, x, i, i, path("rule", point{x, captionY}, "V"+number(l.bottom())))
+		sc.add(rulePart, x, x, i, i, path("rule", point{x, captionY}, "V"+number(l.bottom()-footroom+laneGap/4)))
 		return
 	case s.At != Nobody && s.Kind != trace.Idle:
 		svg += glyph(l.symbol(s), dot)

@@ -55,6 +55,7 @@ const (
 	heldSymbol
 	sectionSymbol
 	partitionSymbol
+	waitSymbol
 	cutSymbol
 	breakSymbol
 	violationSymbol
@@ -63,7 +64,7 @@ const (
 
 var meanings = [symbols]string{
 	"step", "request", "indication", "decision", "timeout", "failure detector", "crash", "recovery", "liar", "message", "lost",
-	"its receiver has stopped", "still in flight", "held back", "", "partition", "cut", "repeats, not drawn", "violation",
+	"its receiver has stopped", "still in flight", "held back", "", "partition", "waits for the healing", "cut", "repeats, not drawn", "violation",
 }
 
 // glyph draws a symbol at a point. For what has a length, it draws a sample.
@@ -102,6 +103,8 @@ func glyph(s symbol, p point) string {
 		return section(left, right.x)
 	case partitionSymbol:
 		return zigzag(left, right.x)
+	case waitSymbol:
+		return path("arrow dashed", point{left.x, p.y - 4}, "h18") + path("arrow", point{left.x + 18, p.y - 4}, "l7 11")
 	case cutSymbol:
 		return path("cut", left, "h26")
 	case breakSymbol:

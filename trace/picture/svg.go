@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/upon/upon"
+	"github.com/upon/upon/internal/text"
 	"github.com/upon/upon/trace"
 )
 
@@ -42,7 +43,7 @@ func (r *Run) SVG(w io.Writer, d Drawing) error {
 	s := sheet{width: max(margin+gutter+sc.Width+margin, narrowest), y: margin}
 	s.paragraph("title", r.Title)
 	s.paragraph("prose", r.Opening)
-	fmt.Fprintf(&s, "<g transform=\"translate(%v)\">\n%s\n", point{margin + gutter, s.y + 4}, names)
+	fmt.Fprintf(&s, "<g transform=\"translate(%v)\">\n%s\n", point{margin + gutter, s.y + 10 - sc.Top}, names)
 	for _, f := range sc.Figures {
 		if strings.HasPrefix(f.SVG, "<title>") {
 			f.SVG = "<g>" + f.SVG + "</g>"
@@ -50,7 +51,7 @@ func (r *Run) SVG(w io.Writer, d Drawing) error {
 		s.WriteString(f.SVG + "\n")
 	}
 	s.WriteString("</g>\n")
-	s.y += sc.Height + 8
+	s.y += sc.Bottom - sc.Top + 16
 	s.legend(sc)
 	s.paragraph("aside", strings.TrimSpace(v.window()+" "+v.omissions()))
 	for _, f := range r.Findings {
@@ -102,7 +103,7 @@ func (s *sheet) paragraph(class, words string) {
 	if words == "" {
 		return
 	}
-	for _, line := range wrapped(words, int((min(s.width, widest)-2*margin)/perColumn), mostLines) {
+	for _, line := range text.WrapWithin(words, int((min(s.width, widest)-2*margin)/perColumn), mostLines) {
 		s.y += lineHeight + 4
 		s.WriteString(write(class, point{margin, s.y - 5}, line) + "\n")
 	}

@@ -29,7 +29,7 @@ function element(tag, text, className) {
 // The state of every process, which is wound forwards and back through the steps.
 const state = {
   rows: new Map(), // by module and name
-  down: film.processes.map(() => 0),
+  down: film.down.map(Number),
   next: film.from,
 
   row(change) {
@@ -65,7 +65,6 @@ const state = {
 const lastStep = film.from + film.steps.length - 1;
 const started = film.from + film.steps.findLastIndex((s) => s.kind === "start");
 film.before.forEach((changes, at) => changes?.forEach((change) => state.apply(change, at)));
-film.down.forEach((at) => (state.down[at] = 1));
 state.windTo(lastStep);
 const rows = [...state.rows.values()].sort((a, b) => film.layers.indexOf(b.layer) - film.layers.indexOf(a.layer));
 

@@ -23,14 +23,14 @@ const stage = {
   },
 
   resize() {
-    const { width, height } = this.scene;
+    const { width, top, bottom } = this.scene, height = (this.height = bottom - top);
     const room = $("stage").clientWidth - 4;
-    const tall = Math.min(1.8, Math.max(0.72, (innerHeight * 0.46) / height));
+    const tall = Math.min(1.8, Math.max(0.72, (innerHeight * 0.42) / height));
     const whole = room / (width + film.gutter + 8);
     this.scale = this.zoom * (whole < tall && whole > Math.max(0.72, tall * 0.7) ? whole : tall);
     const names = $("names"), gutter = film.gutter + 8;
     names.innerHTML = film.names;
-    names.setAttribute("viewBox", `${-gutter} 0 ${gutter} ${height}`);
+    names.setAttribute("viewBox", `${-gutter} ${top} ${gutter} ${height}`);
     names.setAttribute("preserveAspectRatio", "xMaxYMin slice");
     names.style.width = `${gutter * this.scale}px`;
     names.style.height = $("scene").style.height = `${height * this.scale}px`;
@@ -44,7 +44,7 @@ const stage = {
     const pixels = Math.min($("scroller").clientWidth, Math.floor(this.scene.width * this.scale));
     const left = $("scroller").scrollLeft / this.scale, width = pixels / this.scale;
     $("scene").style.width = `${pixels}px`;
-    $("scene").setAttribute("viewBox", `${left} 0 ${width} ${this.scene.height}`);
+    $("scene").setAttribute("viewBox", `${left} ${this.scene.top} ${width} ${this.height}`);
     if (left < this.range[0] || left + width > this.range[1]) {
       this.range = [left - width / 2, left + 1.5 * width];
       this.build();
@@ -57,7 +57,7 @@ const stage = {
     const markup = (figures) => figures.map((f) => `<g data-step="${f.part === ARROW ? f.until : f.step}">${f.svg}</g>`).join("");
     const spans = near.filter((f) => f.part === SPAN), others = near.filter((f) => f.part !== SPAN);
     const lines = spans.map((f) => f.svg).join("");
-    $("scene").innerHTML = `<clipPath id="so-far"><rect x="-20" height="${this.scene.height}"/></clipPath><g id="cursor"></g>` +
+    $("scene").innerHTML = `<clipPath id="so-far"><rect x="-20" height="${this.scene.bottom}"/></clipPath><g id="cursor"></g>` +
       `<g class="future">${lines}</g><g clip-path="url(#so-far)">${lines}</g><g id="figures">${markup(others)}</g>`;
     const elements = [...$("figures").children];
     this.shown = others.map((figure, i) => ({ figure, element: elements[i], state: "" }));
@@ -69,7 +69,7 @@ const stage = {
     if (at < 0.08 * width || at > 0.85 * width) {
       scroller.scrollLeft = moment.x * this.scale - (at < 0.5 * width ? 0.7 : 0.3) * width;
     }
-    const lane = film.lanes[stepAt(moment.step)?.at], frame = $("stage");
+    const lane = film.lanes[stepAt(moment.step)?.at] - this.scene.top, frame = $("stage");
     if (moment.step !== null && Math.abs(lane * this.scale - frame.scrollTop - frame.clientHeight / 2) > frame.clientHeight / 2 - 30) {
       frame.scrollTop = lane * this.scale - frame.clientHeight / 2;
     }
@@ -84,7 +84,7 @@ const stage = {
     const lane = step === null ? undefined : film.lanes[stepAt(step).at];
     const bands = (past?.latest ?? []).map((end, q) => `<path class="band" d="M0 ${film.lanes[q]}H${end}"/>`).join("");
     $("cursor").innerHTML = step === null ? "" :
-      `<path class="now" d="M${x} 0V${this.scene.height}"/>${bands}` + (lane ? `<circle class="here" cx="${x}" cy="${lane}" r="15"/>` : "");
+      `<path class="now" d="M${x} 0V${this.scene.bottom}"/>${bands}` + (lane ? `<circle class="here" cx="${x}" cy="${lane}" r="15"/>` : "");
     // In a crowd, nobody could follow one message.
     let trails = 150;
     for (const each of this.shown) {
@@ -126,7 +126,7 @@ const stage = {
   // stepUnder gives the step that a click means: the nearest on a line, or that of the figure.
   stepUnder(click, stops) {
     const frame = $("scene").getBoundingClientRect();
-    const x = (click.clientX - frame.left + $("scroller").scrollLeft) / this.scale, y = (click.clientY - frame.top) / this.scale;
+    const x = (click.clientX - frame.left + $("scroller").scrollLeft) / this.scale, y = (click.clientY - frame.top) / this.scale + this.scene.top;
     let nearest = null, least = 16;
     for (const stop of stops) {
       const distance = Math.hypot(stop.x - x, film.lanes[stepAt(stop.step).at] - y);
