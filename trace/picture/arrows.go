@@ -30,7 +30,7 @@ type arrow struct {
 // slant is the least time that a message takes.
 func (l *layout) slant(m *flight) float64 {
 	if l.lockStep {
-		return roundRoom * l.spread
+		return max(roundRoom*l.spread, 1.7*measure(m.label, false))
 	}
 	return 26 + 22*l.spread*math.Sqrt(math.Abs(float64(m.To-m.From)))
 }

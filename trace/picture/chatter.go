@@ -77,7 +77,7 @@ func (t *taker) sends(s *Step) (all Chatter) {
 
 // leastChatter is what all the effects of a step have in common.
 func (t *taker) leastChatter(s *Step) Chatter {
-	if s.Marks != nil || s.Spans != nil || t.Dictated && !s.Auto {
+	if s.Label != "" || s.Marks != nil || s.Spans != nil || t.Dictated && !s.Auto {
 		return 0
 	}
 	common := AllChatter

@@ -218,7 +218,7 @@ func (l *layout) symbol(s *Step) symbol {
 		return recoverySymbol
 	case has(trace.Indicate, "decides"):
 		return decisionSymbol
-	case s.Kind >= trace.Detect && s.Kind <= trace.Trust || has(trace.Trigger, ""):
+	case s.Kind >= trace.Detect && s.Kind <= trace.Trust || has(trace.Trigger, "") || has(trace.Indicate, "suspects") || has(trace.Indicate, "detects"):
 		return suspicionSymbol
 	case s.Kind == trace.Request:
 		return requestSymbol

@@ -64,7 +64,7 @@ const (
 
 var meanings = [symbols]string{
 	"step", "request", "indication", "decision", "timeout", "failure detector", "crash", "recovery", "liar", "message", "lost",
-	"its receiver has stopped", "still in flight", "held back", "", "partition", "waits for the healing", "cut", "repeats, not drawn", "violation",
+	"its receiver has stopped", "still in flight", "held back", "", "partition", "waits for the healing", "cut", "more of the same, not drawn", "violation",
 }
 
 // glyph draws a symbol at a point. For what has a length, it draws a sample.

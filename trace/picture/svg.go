@@ -88,7 +88,9 @@ func (v *view) present() (all Chatter) {
 
 func (v *view) omissions() string {
 	return map[Chatter]string{
-		Heartbeats: "Heartbeats are not drawn.", Retransmissions: "Retransmissions are not drawn.", AllChatter: "Heartbeats and retransmissions are not drawn.",
+		Heartbeats:      "Heartbeats are left out.",
+		Retransmissions: "Retransmissions that change nothing are left out.",
+		AllChatter:      "Heartbeats, and retransmissions that change nothing, are left out.",
 	}[v.present()&^v.chatter]
 }
 
@@ -127,7 +129,11 @@ func (s *sheet) legend(sc *scene) {
 func (sc *scene) legend() iter.Seq2[symbol, string] {
 	return func(yield func(symbol, string) bool) {
 		for s := requestSymbol; s < symbols; s++ {
-			if sc.used[s] && s != messageSymbol && !yield(s, cmp.Or(meanings[s], sc.section)) {
+			meaning := cmp.Or(meanings[s], sc.section)
+			if s == droppedSymbol && sc.used[liarSymbol] {
+				meaning += ", or lies"
+			}
+			if sc.used[s] && s != messageSymbol && !yield(s, meaning) {
 				return
 			}
 		}

@@ -68,6 +68,7 @@ func Take(source *Source) *Run {
 	for i := range t.run.Steps {
 		t.run.Events += t.run.Steps[i].events()
 	}
+	t.findRounds()
 	t.findFates()
 	t.findHolds()
 	t.findSections()
@@ -175,9 +176,34 @@ func (t *taker) send(e trace.Event, here int) Effect {
 	}
 	m.Family = text.Clip(text.Safe(m.Family), labelWidth)
 	// What no handler sends comes of a request, which is made of the top module.
-	f := &flight{m, text.Clip(core.String(), labelWidth), cmp.Or(layerOf(e.Name), t.Camera.top), here, here}
+	f := &flight{m, brief(core), cmp.Or(layerOf(e.Name), t.Camera.top), here, here}
 	t.messages[m.Number] = f
 	return Effect{Kind: trace.Send, Text: "sends " + m.Text + " to " + t.names.Of(m.To), Label: f.label, Layer: f.layer, Sent: m}
+}
+
+// brief words a message for a diagram. One that is too long keeps its payload.
+func brief(core trace.Value) string {
+	const width = 46
+	words := core.String()
+	if payload, ok := core.Carried(); ok && payload.Shape == trace.Atom && text.Width(words) > width {
+		end := " " + text.Clip(payload.String(), width/2) + ")"
+		return text.Clip(words, width-text.Width(end)) + end
+	}
+	return text.Clip(words, width)
+}
+
+// findRounds names the steps in which a runner begins a round, where each process has its own and nothing else says so.
+func (t *taker) findRounds() {
+	if t.run.inLockStep() {
+		return
+	}
+	for i := range t.run.Steps {
+		s := &t.run.Steps[i]
+		k := slices.IndexFunc(s.Changes, func(c Change) bool { return c.Module == "rounds" && c.Name == "round" && c.Value != "0" })
+		if k >= 0 && s.Label == "" && !slices.ContainsFunc(s.Effects, func(e Effect) bool { return e.Kind == trace.Indicate }) {
+			s.Label = "round " + s.Changes[k].Value
+		}
+	}
 }
 
 // findFates ends the messages that the simulator drops without an event.

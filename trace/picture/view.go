@@ -35,8 +35,11 @@ type view struct {
 }
 
 func (r *Run) view(d Drawing) view {
-	lockStep := slices.ContainsFunc(r.Steps, func(s Step) bool { return s.Kind == trace.Round })
-	return view{Run: r, detailed: d.Layers, flights: r.flights(), chatter: r.Subject, lockStep: lockStep, to: len(r.Steps)}
+	return view{Run: r, detailed: d.Layers, flights: r.flights(), chatter: r.Subject, lockStep: r.inLockStep(), to: len(r.Steps)}
+}
+
+func (r *Run) inLockStep() bool {
+	return slices.ContainsFunc(r.Steps, func(s Step) bool { return s.Kind == trace.Round })
 }
 
 func (v *view) shows(c Chatter) bool { return c&^v.chatter == 0 }
@@ -95,7 +98,7 @@ func (v *view) window() string {
 	return fmt.Sprintf("This is a window on a longer run: it shows events %d to %d, of %d.", before+1, before+within, v.Events)
 }
 
-// fold takes out each long stretch in which the run, left to itself, only does again what it has done.
+// fold takes out each long stretch in which messages and timers only do what their like have done before.
 func (v *view) fold() {
 	const usual, long, tail = 2, 30, 8
 	v.folded = map[int]bool{}
@@ -122,7 +125,7 @@ func (v *view) fold() {
 		}
 		switch times[deed]++; {
 		case s.Kind == trace.Settle || s.Kind == trace.Settled:
-		case s.Auto && s.Marks == nil && times[deed] > usual && !v.lockStep || s.Kind == trace.Leap:
+		case (s.Auto || s.Message != 0 || s.Kind == trace.Timeout) && s.Marks == nil && times[deed] > usual && !v.lockStep || s.Kind == trace.Leap:
 			stretch = append(stretch, i)
 		default:
 			end(tail)

@@ -18,6 +18,7 @@ const player = {
 
 const on = (layers) => !layers || layers.some((layer) => !player.off.has(layer));
 const visible = (message) => !(message.chatter & ~player.chatter) && on([message.layer]);
+const clip = (text, most) => (text.length > most ? `${[...text].slice(0, most - 3).join("")}...` : text);
 
 function element(tag, text, className) {
   const e = document.createElement(tag);
@@ -66,7 +67,7 @@ const lastStep = film.from + film.steps.length - 1;
 const started = film.from + film.steps.findLastIndex((s) => s.kind === "start");
 film.before.forEach((changes, at) => changes?.forEach((change) => state.apply(change, at)));
 state.windTo(lastStep);
-const rows = [...state.rows.values()].sort((a, b) => film.layers.indexOf(b.layer) - film.layers.indexOf(a.layer));
+const rows = [...state.rows.values()].sort((a, b) => a.constant - b.constant || film.layers.indexOf(b.layer) - film.layers.indexOf(a.layer));
 
 function showVariables(step) {
   state.windTo(Math.max(step ?? -1, started));
@@ -82,9 +83,9 @@ function showVariables(step) {
     film.processes.forEach((_, q) => {
       const cell = line.appendChild(element("td", row.values[q] ?? "", state.down[q] && "down"));
       if (q === here.at && changed.has(row)) {
-        const was = changed.get(row).was;
+        const { was } = changed.get(row);
         cell.className = "changed";
-        cell.dataset.was = was && `was ${was.length > 60 ? `${was.slice(0, 57)}...` : was}`;
+        cell.dataset.was = was && `was ${clip(was, 60)}`;
       }
     });
   }
@@ -120,7 +121,10 @@ function showStep(step) {
       add(e.text, "inner");
     }
   }
-  s.spans?.forEach((span) => span.held && add(`holds ${span.name} back`));
+  for (const change of s.kind === "start" || s.kind === "recover" ? [] : (s.changes ?? []).slice(0, 12)) {
+    if (change.value && on([layerOf(change.module)])) add(`${change.module}.${change.name} = ${clip(change.value, 120)}`, "changed");
+  }
+  s.spans?.forEach((span) => span.held && add(`holds back ${span.name}`));
   s.marks?.forEach((mark) => add(`Violation: ${mark}`, "marked"));
   for (const remark of passed.flatMap((p) => p.remarks ?? [])) {
     const sign = { holds: "✓", violated: "✕", inconclusive: "?" }[remark.verdict];

@@ -25,9 +25,9 @@ const stage = {
   resize() {
     const { width, top, bottom } = this.scene, height = (this.height = bottom - top);
     const room = $("stage").clientWidth - 4;
-    const tall = Math.min(1.8, Math.max(0.72, (innerHeight * 0.42) / height));
+    const tall = Math.min(1.8, Math.max(0.85, (innerHeight * 0.42) / height));
     const whole = room / (width + film.gutter + 8);
-    this.scale = this.zoom * (whole < tall && whole > Math.max(0.72, tall * 0.7) ? whole : tall);
+    this.scale = this.zoom * (whole < tall && whole > Math.max(0.75, tall * 0.7) ? whole : tall);
     const names = $("names"), gutter = film.gutter + 8;
     names.innerHTML = film.names;
     names.setAttribute("viewBox", `${-gutter} ${top} ${gutter} ${height}`);
