@@ -160,7 +160,7 @@ func TestScenarioPlaysAFileAgainstAnyStack(t *testing.T) {
 // What fails a test is seen from outside: the package in testdata fails on purpose.
 func TestGoTestShowsEachPropertyAsASubtest(t *testing.T) {
 	cmd := exec.Command("go", "test", "-v", "./testdata/failing")
-	cmd.Env = append(os.Environ(), "UPON_SEED=5")
+	cmd.Env = append(os.Environ(), "UPON_SEED=5", "TMPDIR="+t.TempDir())
 	raw, err := cmd.CombinedOutput()
 	out := string(raw)
 	require.Error(t, err, out)
@@ -170,6 +170,7 @@ func TestGoTestShowsEachPropertyAsASubtest(t *testing.T) {
 		"--- FAIL: TestBreach/RB1", "Breach of the contract",
 		"--- FAIL: TestUnsettled/BEB2", "met its budget",
 		"--- FAIL: TestScenario", "wrong.upon:4: expect P2 delivered nothing", "P2 has delivered m from P1.",
+		"TestBreach.html", "TestUnsettled.html", "TestScenario.upon",
 	} {
 		assert.Contains(t, out, want)
 	}

@@ -192,16 +192,16 @@ func brief(core trace.Value) string {
 	return text.Clip(words, width)
 }
 
-// findRounds names the steps in which a runner begins a round, where each process has its own and nothing else says so.
+// counters are the variables in which the runners of package round count, with what a change of each means.
+var counters = map[string]string{"pulse": "begins round ", "ended": "ends round "}
+
+// findRounds names the steps at which a runner changes round, where each process has its own and nothing else says so.
 func (t *taker) findRounds() {
-	if t.run.inLockStep() {
-		return
-	}
 	for i := range t.run.Steps {
 		s := &t.run.Steps[i]
-		k := slices.IndexFunc(s.Changes, func(c Change) bool { return c.Module == "rounds" && c.Name == "round" && c.Value != "0" })
+		k := slices.IndexFunc(s.Changes, func(c Change) bool { return c.Module == "rounds" && counters[c.Name] != "" && c.Value != "0" })
 		if k >= 0 && s.Label == "" && !slices.ContainsFunc(s.Effects, func(e Effect) bool { return e.Kind == trace.Indicate }) {
-			s.Label = "round " + s.Changes[k].Value
+			s.Label = counters[s.Changes[k].Name] + s.Changes[k].Value
 		}
 	}
 }

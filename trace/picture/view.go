@@ -35,11 +35,8 @@ type view struct {
 }
 
 func (r *Run) view(d Drawing) view {
-	return view{Run: r, detailed: d.Layers, flights: r.flights(), chatter: r.Subject, lockStep: r.inLockStep(), to: len(r.Steps)}
-}
-
-func (r *Run) inLockStep() bool {
-	return slices.ContainsFunc(r.Steps, func(s Step) bool { return s.Kind == trace.Round })
+	lockStep := slices.ContainsFunc(r.Steps, func(s Step) bool { return s.Kind == trace.Round })
+	return view{Run: r, detailed: d.Layers, flights: r.flights(), chatter: r.Subject, lockStep: lockStep, to: len(r.Steps)}
 }
 
 func (v *view) shows(c Chatter) bool { return c&^v.chatter == 0 }
