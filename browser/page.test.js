@@ -83,7 +83,17 @@ test("heartbeats and retransmissions are hidden at first, and each layer has a s
     await page.getByLabel("heartbeats").check();
     assert((await count("heartbeat")) > 0 && (await count("ack")) > 0 && "pl.sent" in (await variables(page)));
     await page.getByLabel("pl", { exact: true }).uncheck();
+    await page.waitForFunction(() => document.activeElement === document.body); // so that Space plays
     assert((await count("ack")) === 0 && !("pl.sent" in (await variables(page))) && "rb.delivered" in (await variables(page)));
+  });
+});
+
+test("an expectation shows at its own moment, even amid hidden steps", async () => {
+  upon("play - -o moment.html", "algorithm perfect-link\nprocesses 2\nP1 sends m to P2\nwait 70ms\nexpect P2 delivered nothing\nP2 receives @1 from P1\n");
+  await visit("moment.html", async (page) => {
+    await stepTo(page, "times out");
+    for (let i = 0; i < 9 && !(await page.textContent("#step")).includes("✓"); i++) await page.click("#next");
+    assert.match(await sentence(page), /times out/);
   });
 });
 

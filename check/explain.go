@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	"github.com/upon/upon"
+	"github.com/upon/upon/check/spec"
 	"github.com/upon/upon/internal/text"
 	"github.com/upon/upon/sim"
+	"github.com/upon/upon/sim/scenario"
 	"github.com/upon/upon/trace"
 )
 
@@ -55,15 +57,15 @@ func (r *Report) explain(c *Counterexample, repeat string) string {
 
 // accuse states the property, and who broke it with what.
 func (r *Report) accuse(c *Counterexample) string {
-	return text.Paragraph("", r.headline(c)) + text.Paragraph("  ", text.Safe(c.Property.Statement)) +
+	return text.Paragraph("", headline(r.Stack, *c.Property)) + text.Paragraph("  ", text.Safe(c.Property.Statement)) +
 		"\n" + text.Paragraph("", text.Safe(c.Violation.What))
 }
 
-func (r *Report) headline(c *Counterexample) string {
-	if !r.Stack.Promises(*c.Property) {
-		return text.Safe(fmt.Sprintf("%v is violated; %s does not promise it.", c.Property, r.Stack.Abstraction))
+func headline(stack *scenario.Stack, p spec.Property) string {
+	if !stack.Promises(p) {
+		return text.Safe(fmt.Sprintf("%v is violated; %s does not promise it.", p, stack.Abstraction))
 	}
-	return text.Safe(fmt.Sprintf("%v is violated.", c.Property))
+	return text.Safe(fmt.Sprintf("%v is violated.", p))
 }
 
 func (c *Counterexample) marks() map[int]string {

@@ -1,16 +1,14 @@
 package check
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/upon/upon"
 	"github.com/upon/upon/internal/text"
-	"github.com/upon/upon/sim"
 	"github.com/upon/upon/sim/scenario"
 	"github.com/upon/upon/trace"
 	"github.com/upon/upon/trace/picture"
@@ -25,20 +23,9 @@ const (
 	Window Extent = iota
 	// Whole is every step, for a trace that is to be kept.
 	Whole
+	// Ending is every step, and the variables only as they are after the last.
+	Ending
 )
-
-// nearby is how many steps a Window has on each side of the last mark: enough to see most runs settle.
-const nearby = 3 * picture.MostEvents
-
-// encore is how to make a run again. Runs are judged with no eye on their variables, which
-// would be slow, so a picture is of a second one.
-type encore struct {
-	stack    *scenario.Stack
-	settings *settings
-	job      job
-	stopAt   int64 // the step that never ends, if there is one
-	dictated bool  // somebody chose the moves, or they have been shrunk
-}
 
 // Picture puts the run into words, with its variables. It plays the script again. It gives
 // nil if there is no trace, as when a handler that never returned could not be found again.
@@ -59,10 +46,13 @@ func (r *Run) Picture(extent Extent) *picture.Run {
 	} else if r.Exhausted {
 		p.Findings = append(p.Findings, unsettledFinding(r.Trace))
 	}
+	if at, ok := errors.AsType[*scenario.Error](r.stopped); ok {
+		p.Findings = append(p.Findings, picture.Finding{Headline: fmt.Sprintf("The run ends before line %d, which cannot be played:", at.Line), What: text.Safe(at.Err.Error())})
+	}
 	for _, check := range r.Checks {
 		found := picture.Finding{Headline: "Not met: " + check.Text, What: text.Safe(check.Found)}
 		if check.Violation != nil {
-			found.Headline, found.Statement = text.Safe(check.Property.String())+" is violated.", text.Safe(check.Property.Statement)
+			found.Headline, found.Statement = headline(r.Script.Stack, check.Property), text.Safe(check.Property.Statement)
 		}
 		if (check.Violation != nil || check.Verdict == Violated) && !slices.Contains(p.Findings, found) {
 			p.Findings = append(p.Findings, found)
@@ -111,7 +101,7 @@ func (r *Report) Picture(c *Counterexample, extent Extent) *picture.Run {
 	case c.Breach != nil:
 		p.Findings = []picture.Finding{breachFinding(c.Breach, c.Trace.Names)}
 	case c.Property != nil:
-		p.Findings = []picture.Finding{{Headline: r.headline(c), Statement: text.Safe(c.Property.Statement), What: text.Safe(c.Violation.What)}}
+		p.Findings = []picture.Finding{{Headline: headline(r.Stack, *c.Property), Statement: text.Safe(c.Property.Statement), What: text.Safe(c.Violation.What)}}
 	default:
 		p.Findings = []picture.Finding{unsettledFinding(c.Trace)}
 	}
@@ -119,8 +109,8 @@ func (r *Report) Picture(c *Counterexample, extent Extent) *picture.Run {
 }
 
 func breachFinding(b *upon.Breach, names trace.Names) picture.Finding {
-	headline, what, _ := strings.Cut(breachText(b, names), "\n")
-	return picture.Finding{Headline: headline, What: strings.Join(strings.Fields(what), " ")}
+	paragraphs := strings.Split(strings.ReplaceAll(breachText(b, names), ")\n", ").\n"), "\n\n")
+	return picture.Finding{Headline: paragraphs[0], What: strings.Join(strings.Fields(strings.Join(paragraphs[1:], " ")), " ")}
 }
 
 func unsettledFinding(t trace.Trace) picture.Finding {
@@ -143,72 +133,4 @@ func (e encore) entitle(p *picture.Run, source *picture.Source, t trace.Trace) {
 	if source.Camera.IsBlank() {
 		p.Notes = append(p.Notes, "The variables are not shown, because the same moves gave another run the second time.")
 	}
-}
-
-// shoot makes the run again with its layers and a camera. If that gives another run, the source is the first as it was.
-// It also gives, for each line that a script played, the number of the step before it.
-func (e encore) shoot(first trace.Trace, marks map[int]string, extent Extent) (source *picture.Source, starts []int) {
-	camera := &picture.Camera{}
-	if focus := slices.Max(append(slices.Collect(maps.Keys(marks)), 0)); extent == Window {
-		step := first.Events[focus].Step
-		camera.From = step - nearby
-		if end := slices.IndexFunc(first.Events, func(e trace.Event) bool { return e.Step > step+nearby }); end >= 0 {
-			first.Events = first.Events[:end]
-		}
-	}
-	r, last := newRunner(e.stack, e.settings), moves(first)
-	r.stopAt, r.stage.Playing = e.stopAt, func(scenario.Line) { starts = append(starts, moves(r.stage.Trace())) }
-	hang := r.supervise(func() {
-		_, _ = r.run(0, func(stage *scenario.Stage, start opener) error { // the first run has had any error
-			return e.job(stage, func(c sim.Config) {
-				*camera = picture.Camera{From: camera.From}
-				c.Layers, c.Stepped = true, func(step int, at upon.ID) {
-					if step <= last {
-						camera.Shoot(first.Names, step, at, stage.Modules(at))
-					}
-				}
-				start(c)
-			})
-		})
-	})
-	source = &picture.Source{
-		Trace: first, Marks: marks, Recovery: e.stack.Model.Recovery, Dictated: e.dictated, Section: e.stack.Section, Cuts: e.stack.Cuts,
-	}
-	if hang != nil {
-		return source, nil
-	}
-	second := r.stage.Trace()
-	places, same := align(first, second)
-	if !same {
-		return source, nil
-	}
-	source.Trace.Events, source.Camera, source.Marks = second.Events[:places[len(first.Events)]], *camera, map[int]string{}
-	for i, mark := range marks {
-		source.Marks[places[i]] = mark
-	}
-	return source, starts
-}
-
-// align finds each event of a trace in another that has its layers, and may go on for longer. The last place is where it ends there.
-func align(first, second trace.Trace) (places []int, same bool) {
-	next := 0
-	skip := func(want trace.Kind) {
-		for want != trace.Trigger && next < len(second.Events) && second.Events[next].Kind == trace.Trigger {
-			next++
-		}
-	}
-	for _, e := range first.Events {
-		if skip(e.Kind); next == len(second.Events) {
-			return nil, false
-		}
-		if e.Kind == trace.Send {
-			e.Name = cmp.Or(e.Name, second.Events[next].Name)
-		}
-		if !alike(first.Names, e, second.Events[next]) {
-			return nil, false
-		}
-		places, next = append(places, next), next+1
-	}
-	skip(trace.Start)
-	return append(places, next), true
 }

@@ -29,8 +29,9 @@ type Run struct {
 	// Exhausted says that the run met its budget.
 	Exhausted bool
 
-	layers, stopped bool
-	encore          encore
+	layers  bool
+	stopped error // at a line that cannot be played
+	encore  encore
 }
 
 func playJob(script *scenario.Script, s *settings, checks *[]scenario.Check) job {
@@ -57,7 +58,8 @@ func Play(script *scenario.Script, options ...Option) (*Run, error) {
 	var checks []scenario.Check
 	var failure error
 	run := &Run{Verdict: Holds, Script: script, layers: s.layers}
-	run.encore = encore{stack: script.Stack, settings: s, job: playJob(script, s, nil), dictated: script.File != ""}
+	typed := slices.ContainsFunc(script.Lines, func(l scenario.Line) bool { return l.Number > 0 })
+	run.encore = encore{stack: script.Stack, settings: s, job: playJob(script, s, nil), dictated: typed}
 	if hang := r.supervise(func() { _, failure = r.run(1, playJob(script, s, &checks)) }); hang != nil {
 		hang.job, run.encore.stopAt = run.encore.job, hang.step
 		c := r.diagnose(hang)
@@ -70,7 +72,7 @@ func Play(script *scenario.Script, options ...Option) (*Run, error) {
 	for _, check := range run.Checks {
 		run.Verdict = run.Verdict.And(check.Verdict)
 	}
-	if run.stopped = failure != nil; run.stopped {
+	if run.stopped = failure; failure != nil {
 		run.Verdict = run.Verdict.And(Inconclusive)
 	}
 	// Expectations that all hold of a run cut short are violations of safety, which stand.
@@ -87,7 +89,7 @@ func Play(script *scenario.Script, options ...Option) (*Run, error) {
 func (r *Run) Choices() []string {
 	var choices []string
 	again := newRunner(r.Script.Stack, r.encore.settings)
-	if r.Breach != nil || r.stopped || again.supervise(func() {
+	if r.Breach != nil || r.stopped != nil || again.supervise(func() {
 		stage, _ := again.run(1, r.encore.job) // it had no error the first time
 		choices = r.Script.Choices(stage)
 	}) != nil {
@@ -159,7 +161,7 @@ func (r *Run) tally() string {
 		counts[check.Verdict]++
 	}
 	switch total := text.Count(len(r.Checks), "expectation"); {
-	case r.stopped || r.Breach != nil:
+	case r.stopped != nil || r.Breach != nil:
 		return ""
 	case len(r.Checks) == 0:
 		return fmt.Sprintf("%s: the scenario expects nothing.", r.Verdict)

@@ -47,6 +47,9 @@ func (w *World) Enabled() (all []trace.Event) {
 	atEach(trace.Recover, "", func(at upon.ID) bool { return model.Recovery && w.down.Has(at) })
 	atEach(trace.Recover, trace.Blank, func(at upon.ID) bool { return model.Recovery && model.Amnesia && w.down.Has(at) })
 	atEach(trace.Crash, "", func(at upon.ID) bool { return w.mayFail(at, model.Recovery) == nil })
+	atEach(trace.Crash, trace.Silently, func(at upon.ID) bool {
+		return model.Recovery && w.silenceable(at) && w.moves > w.config.N && w.mayFail(at, true) == nil
+	})
 	atEach(trace.Crash, trace.Lying, func(at upon.ID) bool { return model.Lies && w.mayFail(at, false) == nil })
 	atEach(trace.Omit, "", func(at upon.ID) bool { return model.Omissions && w.Correct(at) && w.mayFail(at, false) == nil })
 	onMessages(trace.Lose, func(m *Message) bool { return w.mayLose(m) == nil })

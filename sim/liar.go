@@ -22,6 +22,9 @@ func (w *World) Turn(at upon.ID) error {
 	return w.err
 }
 
+// Lies reports whether a process has turned liar.
+func (w *World) Lies(id upon.ID) bool { return w.liars.Has(id) }
+
 // Forge has a liar send a message to some processes. They receive it at once or, in lock step, at
 // the end of the round.
 func (w *World) Forge(liar upon.ID, to upon.Group, m any) error {

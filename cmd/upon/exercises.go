@@ -42,7 +42,11 @@ func findExercise(name string) (*scenario.Script, error) {
 	file := strings.TrimSuffix(text.Fold(name), ".upon") + ".upon"
 	source, err := exercises.Files.ReadFile(file)
 	if err != nil {
-		return nil, text.Unknown("exercise", name, exerciseNames())
+		like := slices.DeleteFunc(exerciseNames(), func(other string) bool { return !strings.Contains(other, text.Fold(name)) })
+		if len(like) == 0 {
+			like = exerciseNames()
+		}
+		return nil, text.Unknown("exercise", name, like)
 	}
 	return parse(file, bytes.NewReader(source))
 }

@@ -52,6 +52,7 @@ func TestAFileThatCannotBeWrittenIsRefusedBeforeTheWork(t *testing.T) {
 		"exercises paxos-duell":        "Did you mean paxos-duel?",
 		"draw a.jsonl":                 "what to write",
 		"step lazy-rb -n 17":           "1 to 16 processes",
+		"step beb --save none/a.upon":  "none",
 		"step paxos-duel --links fifo": "its own set-up",
 	} {
 		r := invoke("", line)
@@ -102,6 +103,22 @@ func TestStepMakesUndoesAndSavesARun(t *testing.T) {
 	require.Equal(t, exitHolds, invoke("rewind\n\nredo\nr", "step a.upon -p URB4 --save b.upon -o b.svg").exit)
 	assert.Equal(t, saved, contents(t, "b.upon"))
 	assert.Contains(t, contents(t, "b.svg"), "is violated")
+}
+
+func TestStepKeepsWhatItsUserChoseAndSaid(t *testing.T) {
+	t.Chdir(t.TempDir())
+	r := invoke("P1 sends m to P2\nsave a.upon\nsave a.png\n# Again.\nP1 times out 2 times\nP2 receives from P1 3 times", "step perfect-link -n 2 --save a.upon -o a.svg")
+	require.Equal(t, exitHolds, r.exit, r.errOut)
+	assert.NoFileExists(t, "a.png")
+	assert.Contains(t, contents(t, "a.upon"), "# Again.\nP1 times out 2 times\n")
+	assert.NotContains(t, contents(t, "a.svg"), "left out")
+	assert.Regexp(t, `(?s)P4 \(lies\).*P4 says .* to P2`, invoke("P1 broadcasts m\nP4 lies\nall", "step bracha").out)
+}
+
+func TestAPageSaysThatALineCouldNotBePlayed(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.Equal(t, exitUsage, invoke("algorithm beb\nprocesses 2\nP2 receives m from P1", "play - -o a.html").exit)
+	assert.Contains(t, contents(t, "a.html"), "before line 3, which cannot be played")
 }
 
 func TestStepShowsEscapesAsText(t *testing.T) {

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -58,6 +60,8 @@ line does, even one that expects a violation. A FILE of - is the standard input.
 	seeds := cmd.Flags().Int("seeds", 0, "play it under this many seeds, and count how often each expectation is met")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch script, err := read(cmd, args[0], parse); {
+		case errors.Is(err, fs.ErrNotExist) && slices.Contains(exerciseNames(), args[0]):
+			return fmt.Errorf(`%w. For the exercise of that name, use "upon exercises %s"`, err, args[0])
 		case err != nil:
 			return err
 		case !cmd.Flags().Changed("seeds"):

@@ -14,7 +14,7 @@ import (
 // show says what has happened since an earlier run, if one is given; then the state, the verdicts, and the moves.
 func (w *walk) show(before *check.Run) {
 	const mostListed = 40
-	p := w.run.Picture(check.Whole)
+	p := w.run.Picture(check.Ending)
 	if p == nil {
 		return
 	}
@@ -23,7 +23,11 @@ func (w *walk) show(before *check.Run) {
 		events := before.Trace.Events
 		since, checked = min(events[len(events)-1].Step, since), len(before.Checks)-len(w.properties)
 	}
-	parts := []string{happened(p.Steps[since:], w.output.layers), table(p, since), inFlight(p)}
+	earlier := w.variables
+	if w.variables = p.Variables(len(p.Steps)); before == nil {
+		earlier = w.variables
+	}
+	parts := []string{happened(p.Steps[since:], w.output.layers), table(p, earlier, w.variables), inFlight(p)}
 	var verdicts strings.Builder
 	for _, c := range w.run.Checks[min(max(checked, 0), len(w.run.Checks)-len(w.verdicts())) : len(w.run.Checks)-len(w.verdicts())] {
 		verdicts.WriteString(text.Paragraph("", strings.TrimSpace(fmt.Sprintf("%s: %s. %s", c.Text, c.Verdict, text.Safe(c.Found)))))
@@ -37,6 +41,10 @@ func (w *walk) show(before *check.Run) {
 		verdicts.WriteString(text.Paragraph("", p.Findings[0].Headline+" "+p.Findings[0].What))
 	} else if w.run.Verdict == check.Holds && before != nil {
 		verdicts.WriteString("Nothing is pending, and every property holds.\n")
+	}
+	if liar := slices.Index(p.Faults(len(p.Steps)), "lies"); liar >= 0 {
+		verdicts.WriteString(text.Paragraph("", fmt.Sprintf(`A liar may also say what nobody has: type "%s says MESSAGE to all"%s.`,
+			p.Processes[liar], map[bool]string{true: `, and then "in round" and its number`}[w.script.Stack.Model.LockStep])))
 	}
 	parts = slices.DeleteFunc(append(parts, verdicts.String(), w.menu(mostListed)), func(part string) bool { return part == "" })
 	w.say("\n" + strings.Join(parts, "\n"))
@@ -65,10 +73,9 @@ func happened(steps []picture.Step, layers bool) string {
 	return strings.Join(lines, "")
 }
 
-// table has a row for each variable, the top module's first, and a column for each process. A star marks what has changed since a step.
-func table(p *picture.Run, since int) string {
+// table has a row for each variable, the top module's first, and a column for each process. A star marks what has changed.
+func table(p *picture.Run, before, now [][]picture.Change) string {
 	const abreast, mostLines = 4, 4
-	before, now := p.Variables(since), p.Variables(len(p.Steps))
 	var rows []string
 	values, margin := map[string][]string{}, 0
 	for q, variables := range now {
@@ -84,7 +91,7 @@ func table(p *picture.Run, since int) string {
 		}
 	}
 	var b strings.Builder
-	down := p.Down(len(p.Steps))
+	faults := p.Faults(len(p.Steps))
 	for first := 0; first < len(now) && rows != nil; first += abreast {
 		end := min(first+abreast, len(now))
 		width := max(12, (text.Columns-margin)/(end-first))
@@ -97,7 +104,7 @@ func table(p *picture.Run, since int) string {
 				b.WriteString(head + "\n")
 			}
 		}
-		line("", func(q int) string { return "  " + p.Processes[q] + map[bool]string{true: " (down)"}[down[q]] })
+		line("", func(q int) string { return "  " + p.Processes[q] + strings.TrimSuffix(" ("+faults[q]+")", " ()") })
 		for _, row := range rows {
 			for i := 0; i < mostLines && strings.Join(values[row][first:end], "") != ""; i++ {
 				line(map[int]string{0: row}[i], func(q int) string {

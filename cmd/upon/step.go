@@ -19,9 +19,11 @@ import (
 	"github.com/upon/upon/internal/text"
 	"github.com/upon/upon/sim/scenario"
 	"github.com/upon/upon/trace"
+	"github.com/upon/upon/trace/picture"
 )
 
 const stepHelp = `  3           make that move; any line of a scenario will do too, such as "partition P1 | P2"
+  # words     narrate the next move
   undo, redo  take a move back, or make it again; an empty line is redo; "u" and "r" will do
   rewind      take all moves back, to redo them one by one
   all         list every move, if there are many
@@ -52,7 +54,10 @@ a scenario, or the name of an exercise, it goes on from the end of that. It unde
 				return err
 			}
 			w.converse(cmd.InOrStdin())
-			return errors.Join(w.err, save(s.save, w.whole().Script.String()), s.output.write(cmd, w.whole().Picture))
+			if s.save != "" {
+				w.err = errors.Join(w.err, w.keep(s.save))
+			}
+			return errors.Join(w.err, s.output.write(cmd, func(extent check.Extent) *picture.Run { return w.whole().Picture(extent) }))
 		},
 	}
 	s.addTo(cmd, mostStepped, fmt.Sprint(usual))
@@ -69,8 +74,10 @@ type walk struct {
 	undone     [][]scenario.Line // the last to be taken back comes last
 	run        *check.Run        // of the script, and then a line for each property
 	choices    []string
-	saved      map[string]bool // the scenarios that it may replace
-	err        error           // of reading or writing
+	variables  [][]picture.Change // as they were last shown
+	comments   string             // that wait for their move
+	saved      map[string]bool    // the scenarios that it may replace
+	err        error              // of reading or writing
 }
 
 func (s *subject) walk(cmd *cobra.Command, args []string) (*walk, error) {
@@ -80,6 +87,8 @@ func (s *subject) walk(cmd *cobra.Command, args []string) (*walk, error) {
 	}
 	if _, err := os.Stat(s.save); err == nil {
 		return nil, fmt.Errorf("--save: %s is there already, and is never replaced", s.save)
+	} else if _, err := os.Stat(filepath.Dir(s.save)); err != nil {
+		return nil, fmt.Errorf("--save: %w", err)
 	} else if len(script.Names) > mostStepped {
 		return nil, tooManyToStep(len(script.Names))
 	}
@@ -221,15 +230,21 @@ func (w *walk) obey(typed string) error {
 
 // move reads a line as if it stood in a file with this set-up.
 func (w *walk) move(typed string) error {
-	lines, err := w.script.ParseLines(typed)
+	lines, err := w.script.ParseLines(w.comments + typed)
 	switch {
 	case err != nil:
-		return err
+	case lines == nil:
+		w.comments += typed + "\n"
+		return nil
 	case slices.ContainsFunc(lines, isMove):
-		return w.advance(lines, nil)
+		err = w.advance(lines, nil)
 	default:
-		return w.advance(lines, w.undone)
+		err = w.advance(lines, w.undone)
 	}
+	if err == nil {
+		w.comments = ""
+	}
+	return err
 }
 
 func isMove(l scenario.Line) bool { return l.Op != scenario.Expect }
@@ -280,10 +295,14 @@ func (w *walk) save(file string) error {
 		o := w.output
 		o.files = []string{file}
 		return o.write(w.cmd, w.whole().Picture)
-	} else if file == "" {
-		return errors.New(`name a file, as in "save mine.upon"`)
+	} else if extension := text.Fold(filepath.Ext(file)); file == "" || extension != "" && extension != ".upon" {
+		return errors.New("name a file for a scenario (.upon), or " + formatsHelp)
 	}
-	var err error
+	return w.keep(file)
+}
+
+// keep writes the scenario. It replaces only a file that this walk has written.
+func (w *walk) keep(file string) (err error) {
 	if source := w.whole().Script.String(); w.saved[filepath.Clean(file)] {
 		err = os.WriteFile(file, []byte(source), 0o666)
 	} else {

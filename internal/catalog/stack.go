@@ -86,7 +86,7 @@ func (plan *Plan) read(words []string) error {
 	const mostLayers = 8
 	malformed := fmt.Errorf(`a stack is up to %d algorithms joined by "over", as in "causal over eager-rb over acked-link timeout=5ms"`, mostLayers)
 	if len(words) == 0 {
-		return errors.New(`no algorithm is named. Start with a line such as "algorithm lazy-rb"`)
+		return errors.New(`no algorithm is named. For one of the library's, start with a line such as "algorithm lazy-rb". For your own, use check.Scenario in a test`)
 	}
 	wantsName := true
 	for _, word := range words {

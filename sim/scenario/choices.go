@@ -8,6 +8,7 @@ import (
 
 	"github.com/upon/upon"
 	"github.com/upon/upon/check/spec"
+	"github.com/upon/upon/internal/value"
 	"github.com/upon/upon/trace"
 )
 
@@ -40,7 +41,7 @@ func (s *Script) Choices(stage *Stage) (choices []string) {
 		links[link{m.From, m.To}] = append(links[link{m.From, m.To}], &candidate{number: m.Number, value: m.Value})
 	}
 	for _, e := range stage.Enabled() {
-		l := Line{Op: ops[e.Kind], At: e.At, Peer: e.Peer, Blank: e.Name == trace.Blank}
+		l := Line{Op: ops[e.Kind], At: e.At, Peer: e.Peer, Blank: e.Name == trace.Blank, Silently: e.Name == trace.Silently}
 		if all := links[link{e.Peer, e.At}]; e.Message != 0 {
 			target := all[slices.IndexFunc(all, func(c *candidate) bool { return c.number == e.Message })]
 			if first := slices.IndexFunc(all, func(c *candidate) bool { return alike([]*candidate{c, target}) }); all[first] != target && l.Op != Lose {
@@ -61,10 +62,32 @@ func (s *Script) Choices(stage *Stage) (choices []string) {
 			faults = append(faults, l)
 		}
 	}
-	for _, l := range slices.Concat(arrivals, requests, faults) {
+	for _, l := range slices.Concat(arrivals, requests, s.lies(stage, round), faults) {
 		choices = append(choices, s.Write(l))
 	}
 	return choices
+}
+
+// lies has each liar repeat to each other process one of the latest things that were said in earnest.
+func (s *Script) lies(stage *Stage, round int) (lines []Line) {
+	const most = 3
+	var said []any
+	for _, p := range slices.Backward(stage.Phrases(0)) {
+		if len(said) < most && p.Round == round && !slices.ContainsFunc(said, func(m any) bool { return value.Equal(m, p.Value) }) {
+			said = append(said, p.Value)
+		}
+	}
+	for liar := range upon.ID(len(s.Names)) {
+		for to := upon.ID(0); stage.Lies(liar) && int(to) < len(s.Names); to++ {
+			if stage.Down(to) || s.Stack.Model.LockStep && (round == 0 || slices.Collect(stage.Between(liar, to)) != nil) {
+				continue
+			}
+			for _, m := range said {
+				lines = append(lines, Line{Op: Say, At: liar, Reaching: new(upon.GroupOf(to)), Said: Speech{message: m}, Round: round})
+			}
+		}
+	}
+	return lines
 }
 
 // requests has each that a process may make now, with words that tell it from the others.
@@ -103,8 +126,8 @@ func (s *Script) samples(r *request, at upon.ID) (all [][]string) {
 	case r.slots == 0:
 		return [][]string{nil}
 	case r.values != nil:
-		for _, value := range r.values {
-			all = append(all, slices.Repeat([]string{value}, r.slots))
+		for _, word := range r.values {
+			all = append(all, slices.Repeat([]string{word}, r.slots))
 		}
 		return all
 	case r.slots == 1 && strings.Contains(string(r.form), "<message>"):

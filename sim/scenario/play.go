@@ -40,6 +40,7 @@ func (s *Script) Play(stage *Stage) ([]Check, error) {
 	}
 	for _, l := range s.Lines {
 		if stage.Playing != nil {
+			_ = stage.reach(l) // the rounds before a move are no part of it; the move reports any error
 			stage.Playing(l)
 		}
 		var err error

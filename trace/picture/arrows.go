@@ -24,7 +24,6 @@ type fanKey struct {
 type arrow struct {
 	line
 	*flight
-	colour int
 }
 
 // slant is the least time that a message takes.
@@ -41,14 +40,14 @@ func (l *layout) fanOf(m *flight) *fan {
 	if l.fans[key] != nil {
 		return l.fans[key]
 	}
-	if l.colour[m.Family] == 0 {
-		l.colour[m.Family] = 1 + len(l.colour)%len(hues)
+	if l.colour[m.Family] == "" {
+		l.colour[m.Family] = hues[len(l.colour)%len(hues)]
 	}
 	words := m.label
 	if l.detailed {
 		words = text.Clip(m.Text, 2*labelWidth)
 	}
-	f := &fan{label: newLabel(hues[l.colour[m.Family]-1], m.origin, words), carrier: m, alone: true}
+	f := &fan{carrier: m, alone: true}
 	rank := func(m *flight) []int { return []int{btoi(m.From == m.To), btoi(m.Fate != Received), m.Until} }
 	for _, e := range l.Steps[m.origin].Effects {
 		f.alone = f.alone && (e.Sent == nil || e.Sent.Text == m.Text || e.Sent.To == m.From || !l.shows(e.Sent.Chatter))
@@ -59,6 +58,10 @@ func (l *layout) fanOf(m *flight) *fan {
 		}
 	}
 	f.alone = f.alone && l.Steps[m.origin].Kind != trace.Forge
+	if f.carrier.From == f.carrier.To {
+		words = "own " + words
+	}
+	f.label = newLabel(l.colour[m.Family], m.origin, words)
 	f.label.layer, f.label.early, l.fans[key] = m.layer, l.lockStep, f
 	return f
 }
@@ -66,7 +69,7 @@ func (l *layout) fanOf(m *flight) *fan {
 // aim draws a message from where it was sent to a point.
 func (l *layout) aim(t *trial, m *flight, to point) {
 	f := l.fanOf(m)
-	a := &arrow{line{l.departure(m), to, f.label}, m, l.colour[m.Family] - 1}
+	a := &arrow{line{l.departure(m), to, f.label}, m}
 	if t.arrows = append(t.arrows, a); f.carrier == m {
 		f.label.places = nil
 		f.label.along(a.line)

@@ -18,7 +18,8 @@ const (
 
 // Camera follows the variables of a run. The zero Camera has seen nothing.
 type Camera struct {
-	// From is the first step whose variables are wanted, as the trace numbers them.
+	// From is the first step whose variables are wanted, as the trace numbers them. Of the
+	// steps before it, only the last of each process has any.
 	From int
 
 	layers    []string
@@ -26,17 +27,36 @@ type Camera struct {
 	detectors map[string]bool
 	latest    map[upon.ID][]Change
 	changes   map[int][]Change // by step
+	unseen    map[upon.ID]glimpse
+}
+
+// glimpse is a stack that has not been described since its latest step.
+type glimpse struct {
+	step  int
+	stack []*upon.Module
 }
 
 // Shoot notes the stack of a process after one of its steps.
 func (c *Camera) Shoot(names trace.Names, step int, at upon.ID, stack []*upon.Module) {
 	if c.latest == nil {
 		c.detectors, c.latest, c.changes = map[string]bool{}, map[upon.ID][]Change{}, map[int][]Change{}
+		c.unseen = map[upon.ID]glimpse{}
 	}
 	c.learn(stack, step <= len(names))
-	if step < c.From && step > len(names) {
-		return
+	if c.unseen[at] = (glimpse{step, stack}); step >= c.From {
+		c.CatchUp(names)
 	}
+}
+
+// CatchUp notes the stacks that are still unseen, as they are now.
+func (c *Camera) CatchUp(names trace.Names) {
+	for q, g := range c.unseen {
+		c.describe(names, g.step, q, g.stack)
+	}
+	clear(c.unseen)
+}
+
+func (c *Camera) describe(names trace.Names, step int, at upon.ID, stack []*upon.Module) {
 	var now []Change
 	for _, m := range stack {
 		switch v := names.Glance(m, stack, mostElements); {

@@ -15,7 +15,7 @@ type letter struct {
 
 // findChatter goes forwards to see what each message is, and backwards to keep those that turn out to matter.
 func (t *taker) findChatter() {
-	sent, arrived := map[letter]Chatter{}, map[letter]bool{}
+	sent, arrived, resends := map[letter]Chatter{}, map[letter]bool{}, map[string]bool{}
 	for i := range t.run.Steps {
 		s := &t.run.Steps[i]
 		cause := t.messages[s.Message]
@@ -33,37 +33,33 @@ func (t *taker) findChatter() {
 			case t.Camera.detectors[m.layer]:
 				m.Chatter = Heartbeats
 			case s.Kind == trace.Timeout && s.Layer == m.layer && again:
-				m.Chatter = first | Retransmissions
+				m.Chatter, resends[m.layer] = first|Retransmissions, true
 			case cause != nil && slices.Index(t.run.Layers, m.layer) <= slices.Index(t.run.Layers, cause.layer):
 				m.Chatter = cause.Chatter
 			}
 			if !again {
 				sent[m.letter()] = m.Chatter
 			}
-			if m.layer == t.Camera.top && cause == nil {
-				t.run.Subject |= m.Chatter & t.chatterOf(m.layer)
-			}
 		}
+	}
+	if t.Camera.detectors[t.Camera.top] && slices.ContainsFunc(t.run.Steps, func(s Step) bool { return s.Layer == t.Camera.top }) {
+		t.run.Subject = Heartbeats
+	} else if resends[t.Camera.top] {
+		t.run.Subject = Retransmissions
 	}
 	for i := range slices.Backward(t.run.Steps) {
 		switch s := &t.run.Steps[i]; {
 		case s.Message != 0:
 			t.messages[s.Message].Chatter &= t.leastChatter(s)
-		case s.Kind == trace.Timeout && (s.Layer != t.Camera.top || t.run.Subject != 0):
-			s.Chatter = t.leastChatter(s) & (t.chatterOf(s.Layer) | t.sends(s))
+		case s.Kind == trace.Timeout && t.Camera.detectors[s.Layer]:
+			s.Chatter = t.leastChatter(s) & Heartbeats
+		case s.Kind == trace.Timeout && resends[s.Layer] && (s.Changes == nil || t.sends(s) != 0):
+			s.Chatter = t.leastChatter(s) & (Retransmissions | t.sends(s))
 		}
 	}
 }
 
 func (m *flight) letter() letter { return letter{m.From, m.To, m.Text} }
-
-// chatterOf is what the timers of a layer are for, if they are for any.
-func (t *taker) chatterOf(layer string) Chatter {
-	if t.Camera.detectors[layer] {
-		return Heartbeats
-	}
-	return Retransmissions
-}
 
 // sends is the chatter of all that a step sends.
 func (t *taker) sends(s *Step) (all Chatter) {

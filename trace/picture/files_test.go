@@ -49,7 +49,7 @@ func TestABadTraceIsRefusedWithItsLine(t *testing.T) {
 		strings.Join(lines[:4], ""):                                            "f:4: the trace ends after 3",
 		lines[0] + lines[2]:                                                    "f:2: step 1 is out of place",
 		lines[0] + `{"step":0,"kind":"start","at":7}`:                          "f:2: this step names a process",
-		lines[0] + `{"step":0,"kind":"strat","at":0}`:                          "Did you mean start?",
+		lines[0] + `{"step":0,"kind":"stort","at":0}`:                          "Did you mean start?",
 		lines[0] + `{"step":0,"text":"` + strings.Repeat("x", picture.MaxLine): "f:2: a line of a trace has at most 16 MiB",
 	} {
 		_, err := picture.Read("f", strings.NewReader(source))
@@ -59,7 +59,7 @@ func TestABadTraceIsRefusedWithItsLine(t *testing.T) {
 
 func TestAnEditedTraceIsRefusedOrDrawn(t *testing.T) {
 	source := stored(t)
-	parts := regexp.MustCompile(`(?:"(?:kind|fate)":)"[a-z]+"|:-?\d+`).FindAllStringIndex(source, -1)
+	parts := regexp.MustCompile(`"(?:kind|fate|family|layer)":"[a-z]+"|:-?\d+`).FindAllStringIndex(source, -1)
 	rapid.Check(t, func(t *rapid.T) {
 		at := rapid.SampledFrom(parts).Draw(t, "place")
 		other := ":" + strconv.Itoa(rapid.IntRange(-2, 40).Draw(t, "number"))

@@ -19,10 +19,22 @@ type label struct {
 	layer  string // if it is a message's
 	placed bool
 	early  bool // it is best by the tail of its arrow
-	// places are where it may go, the best first.
-	places []box
+	places []place
 	// anchor, if set, is what a stem joins it to.
 	anchor *point
+}
+
+// place is where a label may go, with how much worse that is than the best, in lines that it could hide instead.
+type place struct {
+	box
+	cost float64
+}
+
+// offer adds places, each a little worse than the one before.
+func (l *label) offer(cost float64, boxes ...box) {
+	for i, b := range boxes {
+		l.places = append(l.places, place{b, cost + 0.1*float64(i)})
+	}
 }
 
 // The classes of a label, besides the colour of a message.
@@ -78,31 +90,31 @@ func (v *view) deeds(s *Step) (lines []string) {
 // beside gives the places above and below a dot.
 func (l *label) beside(dot point, distance float64) {
 	l.anchor, l.places = &dot, nil
-	for _, x := range []float64{dot.x - l.w/2, dot.x - 6, dot.x + 6 - l.w} {
-		l.places = append(l.places, box{x, dot.y - distance - l.h, l.w, l.h}, box{x, dot.y + distance + 2, l.w, l.h})
+	for i, x := range []float64{dot.x - l.w/2, dot.x - 6, dot.x + 6 - l.w} {
+		l.offer(0.3*float64(i), box{x, dot.y - distance - l.h, l.w, l.h}, box{x, dot.y + distance + 2, l.w, l.h})
 	}
 }
 
-// along adds places on an arrow, in the gaps between lanes: those by its tail, and that by its head.
+// along adds places on an arrow, in the gaps between lanes: those by its tail, and that by its head. One
+// that only touches the arrow could be taken for another's, so it is worse than one that hides a line.
 func (l *label) along(a line) {
 	rise := a.b.y - a.a.y
 	if math.Abs(rise) < laneGap/4 {
 		middle := point{(a.a.x + a.b.x) / 2, a.a.y + 25}
-		l.places = append(l.places, around(middle, l.w, l.h), box{a.b.x + 8, middle.y - 8, l.w, l.h}, around(point{middle.x, middle.y + lineHeight}, l.w, l.h))
+		l.offer(0, around(middle, l.w, l.h))
+		l.offer(1.5, box{middle.x - 8, middle.y - 8, l.w, l.h}, around(point{middle.x, middle.y + lineHeight}, l.w, l.h))
 		return
 	}
-	offsets := []float64{0, -16, 16, -32, 32}
+	gaps, offsets, lateness := math.Ceil(math.Abs(rise)/laneGap), []float64{0, -16, 16, -32, 32}, 0.1
 	if l.early {
-		offsets = []float64{-32, -16, 0, 16, 32}
+		offsets, lateness = []float64{-32, -16, 0, 16, 32}, 0.7
 	}
-	gaps := math.Ceil(math.Abs(rise) / laneGap)
-	for _, shift := range []float64{0, l.w/2 - 8, 8 - l.w/2} {
-		for _, gap := range slices.Compact([]float64{0, min(1, gaps-1), gaps - 1}) {
-			for _, offset := range offsets {
-				if down := gap*laneGap + laneGap/2 + offset; down < math.Abs(rise)-12 || offset == -32 {
-					p := a.at(a.a.y + math.Copysign(down, rise))
-					l.places = append(l.places, around(point{p.x + shift, p.y}, l.w, l.h))
-				}
+	for _, gap := range slices.Compact([]float64{0, min(1, gaps-1), gaps - 1}) {
+		for i, offset := range offsets {
+			if down := gap*laneGap + laneGap/2 + offset; down < math.Abs(rise)-12 || offset == -32 {
+				p, cost := a.at(a.a.y+math.Copysign(down, rise)), lateness*(float64(i)+4*min(gap, 1))
+				l.offer(cost, around(p, l.w, l.h))
+				l.offer(cost+1.2, box{p.x - 14, p.y - l.h/2, l.w, l.h}, box{p.x + 14 - l.w, p.y - l.h/2, l.w, l.h})
 			}
 		}
 	}
@@ -110,18 +122,16 @@ func (l *label) along(a line) {
 
 // settle puts a label at the best of its places that is free, and where it hides at most so many lines.
 func (bd *board) settle(l *label, mostHidden int) bool {
-	const perLine = 12.0
 	best, least := box{}, math.Inf(1)
-	for i, place := range l.places {
-		cost := 10 * float64(i) / float64(len(l.places))
-		for i := 0; l.anchor != nil && i < len(bd.expected); i++ {
-			cost += perLine * float64(btoi(bd.expected[i].crosses(place)))
-		}
-		if cost >= least || place.x < 0 || !bd.free(place) {
+	for _, p := range l.places {
+		if p.cost >= least || p.x < 0 || !bd.free(p.box) {
 			continue
 		}
-		if hidden := bd.crossings(place, l); hidden <= mostHidden && cost+perLine*float64(hidden) < least {
-			best, least = place, cost+perLine*float64(hidden)
+		for i := 0; l.anchor != nil && i < len(bd.expected); i++ {
+			p.cost += float64(btoi(bd.expected[i].crosses(p.box)))
+		}
+		if hidden := bd.crossings(p.box, l); hidden <= mostHidden && p.cost+float64(hidden) < least {
+			best, least = p.box, p.cost+float64(hidden)
 		}
 	}
 	if l.placed = !math.IsInf(least, 1); l.placed {

@@ -38,7 +38,7 @@ type layout struct {
 	fans   map[fanKey]*fan
 	arrows []*arrow
 	labels []*label
-	colour map[string]int // by family
+	colour map[string]string // by family
 }
 
 func lane(q upon.ID) float64 { return firstLane + laneGap*float64(q) }
@@ -74,7 +74,7 @@ func layOut(v view) *layout {
 func layOutBy(v view, spread float64) *layout {
 	l := &layout{
 		spread: spread, view: v, splits: v.splits(), board: board{boxes: map[int][]*box{}, lines: map[int][]line{}}, x: make([]float64, v.to-v.from),
-		latest: make([]float64, len(v.Processes)), fans: map[fanKey]*fan{}, colour: map[string]int{},
+		latest: make([]float64, len(v.Processes)), fans: map[fanKey]*fan{}, colour: map[string]string{},
 	}
 	for i := v.from; i < v.to; {
 		end := i + 1
@@ -261,7 +261,7 @@ func (l *layout) describe(i int, x float64) (labels []*label) {
 	s := &l.Steps[i]
 	if isRule(s) {
 		caption := newLabel(ruleClass, i, s.Label)
-		caption.places = []box{{x + 3, captionY, caption.w, caption.h}}
+		caption.offer(0, box{x + 3, captionY, caption.w, caption.h})
 		return []*label{caption}
 	}
 	dot := point{x, lane(max(s.At, 0))}

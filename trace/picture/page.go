@@ -56,9 +56,9 @@ type film struct {
 	Layers    []string  `json:"layers"`
 	From      int       `json:"from"`
 	Steps     []Step    `json:"steps"`
-	// Before is the variables of each process when the window begins, and Down who has crashed by then.
+	// Before is the variables of each process when the window begins, and Faults what is wrong with it.
 	Before  [][]Change `json:"before"`
-	Down    []bool     `json:"down"`
+	Faults  []string   `json:"faults"`
 	Flights []inFlight `json:"flights"`
 	Chatter Chatter    `json:"chatter"` // that there is
 	Subject Chatter    `json:"subject"`
@@ -99,7 +99,12 @@ func (r *Run) page(w io.Writer, d Drawing, index string) error {
 		f.Steps = slices.Clone(f.Steps)
 		last := &f.Steps[len(f.Steps)-1]
 		for _, s := range r.Steps[end:] {
-			last.Remarks = append(slices.Clip(last.Remarks), s.Remarks...)
+			for _, remark := range s.Remarks {
+				if remark.Verdict != "" {
+					remark.Text = "later on, " + remark.Text
+				}
+				last.Remarks = append(slices.Clip(last.Remarks), remark)
+			}
 		}
 	}
 	var legend []legendEntry
@@ -118,7 +123,7 @@ func (r *Run) page(w io.Writer, d Drawing, index string) error {
 func (v view) film() *film {
 	f := &film{
 		Processes: v.Processes, Layers: append([]string{}, v.Layers...), From: v.from, Steps: v.Steps[v.from:v.to],
-		Before: v.Variables(v.from), Down: v.Down(v.from), Flights: []inFlight{}, Chatter: v.present(), Scenes: map[Chatter]*scene{},
+		Before: v.Variables(v.from), Faults: v.Faults(v.from), Flights: []inFlight{}, Chatter: v.present(), Scenes: map[Chatter]*scene{},
 	}
 	if f.Subject = v.Subject & f.Chatter; v.detailed {
 		f.Subject = f.Chatter
@@ -134,7 +139,7 @@ func (v view) film() *film {
 	}
 	slices.SortFunc(f.Flights, func(a, b inFlight) int { return a.Number - b.Number })
 	for shown := range AllChatter + 1 {
-		if v.chatter = shown | AllChatter&^f.Chatter&v.Subject; shown&^f.Chatter == 0 {
+		if v.chatter = shown; shown&^f.Chatter == 0 {
 			f.Scenes[shown] = layOut(v).scene()
 		}
 	}

@@ -177,6 +177,7 @@ func TestAMessageIsHeldFromItsReceiptToItsDelivery(t *testing.T) {
 	}, spans(played(t, fmt.Sprintf(start, "b"))))
 	assert.Empty(t, spans(played(t, fmt.Sprintf(start, "a"))), "equal payloads cannot be told apart")
 	assert.Empty(t, spans(played(t, "algorithm eager-rb\nprocesses 3\nP1 broadcasts m\nsettle")), "a relay that comes too late is not held")
+	assert.Empty(t, spans(played(t, "algorithm beb\nmodel fail-recovery\nprocesses 2\nP1 broadcasts m\nP2 receives m from P1\nP2 crashes silently")), "the crash has taken the delivery")
 }
 
 func TestACriticalSectionEndsWithItsReleaseOrItsProcess(t *testing.T) {
@@ -219,6 +220,28 @@ func TestHeartbeatsAreHiddenUnlessTheyAreTheSubject(t *testing.T) {
 	assert.NotContains(t, drawn(t, below, picture.Drawing{}).texts("label"), "heartbeat")
 	assert.Contains(t, drawn(t, below, picture.Drawing{Layers: true}).texts("label"), "heartbeat")
 	assert.Contains(t, drawn(t, exercise(t, "heartbeat-crash"), picture.Drawing{}).texts("label"), "heartbeat")
+}
+
+func TestATimeoutThatChangesAVariableIsNoRetransmission(t *testing.T) {
+	for _, s := range exercise(t, "rotating-vs-flooding-cost").Steps {
+		assert.Zero(t, s.Chatter, s.Text)
+	}
+}
+
+func TestAWindowHasTheVariablesOfAProcessThatStoppedLongBefore(t *testing.T) {
+	script, err := scenario.Parse("", strings.NewReader("algorithm lazy-rb over heartbeat-fd\nprocesses 3\nP3 broadcasts early\nwait 50ms\nP3 crashes\n"+
+		"wait 80s\nP1 broadcasts m\nP1 crashes reaching nobody\nsettle\nexpect violated URB4"), catalog.Stack)
+	require.NoError(t, err)
+	run, err := check.Play(script)
+	require.NoError(t, err)
+	r := run.Picture(check.Window)
+	assert.Empty(t, r.Variables(100)[0], "the start is out of sight")
+	assert.Contains(t, r.Variables(len(r.Steps))[2], picture.Change{Module: "rb", Name: "delivered", Value: "{P3#1}"})
+}
+
+func TestInLockStepACommentWaitsForItsRound(t *testing.T) {
+	r := played(t, "algorithm floodset\nprocesses 3\nP1 proposes a\nP2 proposes a\nP3 proposes a\n# Now.\nP1 crashes in round 2")
+	assert.Equal(t, "P1 crashes", r.Steps[slices.IndexFunc(r.Steps, func(s picture.Step) bool { return s.Remarks != nil })].Text)
 }
 
 func TestCommentsAndExpectationsFallOnTheirSteps(t *testing.T) {

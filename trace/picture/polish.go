@@ -23,7 +23,8 @@ func (l *layout) polish() {
 		}
 		if path != nil {
 			caption := newLabel(ruleClass, cut.end(), "cut")
-			caption.places = []box{around(point{path[0].x, path[0].y - 9}, caption.w, caption.h), around(point{path[len(path)-1].x, path[len(path)-1].y + 9}, caption.w, caption.h)}
+			top, bottom := path[0], path[len(path)-1]
+			caption.offer(0, around(point{top.x, top.y - 9}, caption.w, caption.h), around(point{bottom.x, bottom.y + 9}, caption.w, caption.h))
 			l.welcome(caption, crowded)
 		}
 	}
@@ -43,7 +44,7 @@ func (l *layout) polish() {
 			again := newLabel(a.fan.class, a.origin, a.fan.lines...)
 			again.layer = a.layer
 			again.along(a.line)
-			again.places = slices.DeleteFunc(again.places, func(b box) bool { return !bare && b.x < a.fan.right()+long/4 || l.crossings(b, a.fan) > 0 })
+			again.places = slices.DeleteFunc(again.places, func(p place) bool { return !bare && p.x < a.fan.right()+long/4 || l.crossings(p.box, a.fan) > 0 })
 			l.welcome(again, crowded)
 		}
 	}
@@ -51,7 +52,8 @@ func (l *layout) polish() {
 	for _, i := range l.drawn {
 		if s := &l.Steps[i]; s.Time != last && s.At != Nobody {
 			stamp := newLabel(timeClass, i, rounded(s.Time).String())
-			stamp.places, last = []box{around(point{l.xOf(i), l.bottom() + lineHeight/2}, stamp.w+8, stamp.h)}, s.Time
+			stamp.offer(0, around(point{l.xOf(i), l.bottom() + lineHeight/2}, stamp.w+8, stamp.h))
+			last = s.Time
 			l.welcome(stamp, crowded)
 		}
 	}

@@ -185,15 +185,24 @@ func (r *Run) Variables(steps int) [][]Change {
 	return all
 }
 
-// Down says of each process whether it is down after so many steps.
-func (r *Run) Down(steps int) []bool {
-	down := make([]bool, len(r.Processes))
+// Faults says of each process what is wrong with it after so many steps: "down", "lies", or nothing.
+func (r *Run) Faults(steps int) []string {
+	faults := make([]string, len(r.Processes))
 	for _, s := range r.Steps[:steps] {
-		if s.Kind == trace.Crash || s.Kind == trace.Recover {
-			down[s.At] = s.Kind == trace.Crash
+		switch {
+		case s.Kind == trace.Crash && s.Label == turnsLiar:
+			faults[s.At] = "lies"
+		case s.Kind == trace.Crash:
+			faults[s.At] = "down"
+		case s.Kind == trace.Recover:
+			faults[s.At] = ""
 		}
 	}
-	return down
+	return faults
+}
+
+func (s *Step) expects() bool {
+	return slices.ContainsFunc(s.Remarks, func(r Remark) bool { return r.Verdict != "" })
 }
 
 // flight is a message with where it comes from.

@@ -74,6 +74,13 @@ func (l *layout) scene() *scene {
 			l.step(sc, i)
 		}
 	}
+	for i := l.from; i < l.to; i++ { // an expectation speaks of its own moment, so that has a stop even if it is not drawn
+		if k, has := slices.BinarySearchFunc(sc.Stops, i, func(p pause, step int) int { return p.Step - step }); l.Steps[i].expects() && has {
+			sc.Stops[k].Layers = nil
+		} else if l.Steps[i].expects() {
+			sc.Stops = slices.Insert(sc.Stops, k, pause{Step: i, X: math.Round(l.xOf(i))})
+		}
+	}
 	for _, cut := range l.Cuts {
 		if corners := l.cutPath(cut); corners != nil {
 			rest := "L"
@@ -174,7 +181,8 @@ func (l *layout) lives(sc *scene) {
 }
 
 func (l *layout) arrow(sc *scene, a *arrow) {
-	hue, class, end, symbol := hues[a.colour], "arrow ", "", messageSymbol
+	var end string
+	hue, class, symbol := a.fan.class, "arrow ", messageSymbol
 	switch a.Fate {
 	case Received:
 		gap := 3.0
@@ -201,7 +209,7 @@ func (l *layout) arrow(sc *scene, a *arrow) {
 	if a.Fate == Pending {
 		shown = a.step
 	}
-	sc.add(endPart, a.b.x-20, a.b.x+6, shown, shown, end, a.layer)
+	sc.add(endPart, a.b.x-20, a.b.x+6, shown, a.Until, end, a.layer)
 }
 
 // symbol is that of the weightiest thing in a step.

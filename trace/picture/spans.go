@@ -34,7 +34,7 @@ func (t *taker) offers() map[string]offer {
 }
 
 // findHolds marks each stretch from the first receipt of a payload to its delivery in a later
-// step. Equal payloads cannot be told apart, so they get none, and their deliveries name the sender.
+// step. A payload is held only if some variable has it. Equal payloads cannot be told apart, so they get none, and their deliveries name the sender.
 func (t *taker) findHolds() {
 	type holding struct {
 		at      upon.ID
@@ -42,17 +42,24 @@ func (t *taker) findHolds() {
 	}
 	offers, since, done := t.offers(), map[holding]int{}, map[holding]bool{}
 	var order []holding
+	variables := make([]map[[2]string]string, len(t.names))
+	for q := range variables {
+		variables[q] = map[[2]string]string{}
+	}
 	until, effect := map[holding]int{}, 0
 	for i, e := range t.Trace.Events {
 		step := t.stepOf[i]
 		if effect++; !e.Kind.IsEffect() {
 			effect = -1
+			for _, c := range t.run.Steps[step].Changes {
+				variables[e.At][[2]string{c.Module, c.Name}] = c.Value
+			}
 		}
 		switch payload, _ := e.Value.(string); {
 		case e.Kind == trace.Receive:
 			for _, payload := range t.payloads[e.Message] {
 				h, o := holding{e.At, payload}, offers[payload]
-				if _, has := since[h]; !has && !done[h] && o.times == 1 && (o.to == Nobody || o.to == e.At) {
+				if _, has := since[h]; !has && !done[h] && o.times == 1 && (o.to == Nobody || o.to == e.At) && !t.silenced(step) && keeps(variables[e.At], payload) {
 					since[h], until[h], order = step, len(t.run.Steps), append(order, h)
 				}
 			}
@@ -76,6 +83,26 @@ func (t *taker) findHolds() {
 			s.Spans = append(s.Spans, Span{Held: true, Name: text.Clip(text.Word(h.payload), labelWidth), Until: until[h]})
 		}
 	}
+}
+
+// silenced reports whether a crash has taken back what a step showed.
+func (t *taker) silenced(step int) bool {
+	return step+1 < len(t.causes) && t.causes[step+1].Kind == trace.Crash && t.causes[step+1].Name == trace.Silently
+}
+
+func keeps(variables map[[2]string]string, payload string) bool {
+	const apart = " ,:(){}[]"
+	word := text.Word(payload)
+	for _, value := range variables {
+		for rest, found := value, true; found; {
+			var before string
+			before, rest, found = strings.Cut(rest, word)
+			if found && (before == "" || strings.ContainsAny(before[len(before)-1:], apart)) && (rest == "" || strings.ContainsAny(rest[:1], apart)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (t *taker) findSections() {

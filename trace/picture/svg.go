@@ -43,7 +43,7 @@ func (r *Run) SVG(w io.Writer, d Drawing) error {
 	s := sheet{width: max(margin+gutter+sc.Width+margin, narrowest), y: margin}
 	s.paragraph("title", r.Title)
 	s.paragraph("prose", r.Opening)
-	fmt.Fprintf(&s, "<g transform=\"translate(%v)\">\n%s\n", point{margin + gutter, s.y + 10 - sc.Top}, names)
+	s.WriteString(`<g transform="translate(` + point{margin + gutter, s.y + 10 - sc.Top}.String() + `)">` + "\n" + names + "\n")
 	for _, f := range sc.Figures {
 		if strings.HasPrefix(f.SVG, "<title>") {
 			f.SVG = "<g>" + f.SVG + "</g>"
@@ -82,6 +82,9 @@ func (v *view) present() (all Chatter) {
 		if m.step < v.to && m.Until >= v.from {
 			all |= m.Chatter
 		}
+	}
+	for _, s := range v.Steps[v.from:v.to] {
+		all |= s.Chatter
 	}
 	return all
 }

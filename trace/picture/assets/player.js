@@ -30,7 +30,7 @@ function element(tag, text, className) {
 // The state of every process, which is wound forwards and back through the steps.
 const state = {
   rows: new Map(), // by module and name
-  down: film.down.map(Number),
+  faults: film.faults,
   next: film.from,
 
   row(change) {
@@ -49,16 +49,17 @@ const state = {
   },
 
   windTo(last) {
-    const falls = (s) => ({ crash: 1, recover: -1 })[s.kind] ?? 0;
     for (; this.next <= last; this.next++) {
       const s = stepAt(this.next);
       s.changes?.forEach((change) => this.apply(change, s.at));
-      this.down[s.at] += falls(s);
+      s.faultBefore = this.faults[s.at];
+      if (s.kind === "crash") this.faults[s.at] = s.label === "turns liar" ? "lies" : "down";
+      if (s.kind === "recover") this.faults[s.at] = "";
     }
     for (; this.next > last + 1; this.next--) {
       const s = stepAt(this.next - 1);
       s.changes?.forEach((change) => (this.row(change).values[s.at] = change.was));
-      this.down[s.at] -= falls(s);
+      if (s.at >= 0) this.faults[s.at] = s.faultBefore;
     }
   },
 };
@@ -69,19 +70,24 @@ film.before.forEach((changes, at) => changes?.forEach((change) => state.apply(ch
 state.windTo(lastStep);
 const rows = [...state.rows.values()].sort((a, b) => a.constant - b.constant || film.layers.indexOf(b.layer) - film.layers.indexOf(a.layer));
 
+// The columns stay where they are, whatever they hold.
+const margin = Math.min(24, rows.reduce((most, row) => Math.max(most, row.module.length + row.name.length), 8)) + 3;
+$("variables").style.setProperty("--margin", `${margin}ch`);
+$("variables").style.minWidth = `calc(${margin}ch + ${film.processes.length * 7}rem)`;
+
 function showVariables(step) {
   state.windTo(Math.max(step ?? -1, started));
   const here = step === null || stepAt(step).kind === "start" ? {} : stepAt(step);
   const changed = new Map((here.changes ?? []).map((change) => [state.row(change), change]));
   const head = document.createElement("thead"), body = document.createElement("tbody");
   head.insertRow().append(element("th", "Variables"), ...film.processes.map((name, q) =>
-    element("th", name + (state.down[q] ? " ✕" : ""), state.down[q] && "down")));
+    element("th", state.faults[q] ? `${name} (${state.faults[q]})` : name, state.faults[q] && "down")));
   for (const row of rows) {
     if (!on([row.layer]) || !row.values.some(Boolean)) continue;
     const line = body.appendChild(element("tr", "", row.constant && "constant"));
     line.append(element("th", `${row.module}.${row.name}`));
     film.processes.forEach((_, q) => {
-      const cell = line.appendChild(element("td", row.values[q] ?? "", state.down[q] && "down"));
+      const cell = line.appendChild(element("td", row.values[q] ?? "", state.faults[q] && "down"));
       if (q === here.at && changed.has(row)) {
         const { was } = changed.get(row);
         cell.className = "changed";
@@ -265,10 +271,9 @@ const actions = {
     style.colorScheme = dark ? "light" : "dark";
   },
 };
-for (const [id, action] of Object.entries(actions)) {
-  // A button that kept the focus after a click would take Space for itself.
-  $(id).addEventListener("click", (click) => (click.detail && $(id).blur(), action()));
-}
+for (const [id, action] of Object.entries(actions)) $(id).addEventListener("click", action);
+// A control that kept the focus after a click would take Space for itself.
+addEventListener("click", (click) => click.detail && click.target.closest("button, label") && setTimeout(() => document.activeElement.blur()));
 $("slider").addEventListener("input", () => move(Number($("slider").value)));
 $("speed").addEventListener("change", () => player.timer && play());
 $("scene").addEventListener("click", (click) => {
@@ -283,7 +288,7 @@ const keys = {
   c: () => move(player.position, !player.lit), escape: () => move(player.position),
 };
 addEventListener("keydown", (press) => {
-  const taken = press.target.matches("select") || (press.key === " " && press.target.matches("button, summary, [type=checkbox]"));
+  const taken = press.key === " " && press.target.matches("button, summary, [type=checkbox]");
   const direction = press.shiftKey && { ArrowLeft: -1, ArrowRight: 1 }[press.key];
   const action = direction ? () => skip(direction) : keys[press.key] ?? keys[press.key.toLowerCase()];
   if (action && !taken && !press.ctrlKey && !press.metaKey && !press.altKey) {

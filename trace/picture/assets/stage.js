@@ -25,9 +25,11 @@ const stage = {
   resize() {
     const { width, top, bottom } = this.scene, height = (this.height = bottom - top);
     const room = $("stage").clientWidth - 4;
-    const tall = Math.min(1.8, Math.max(0.85, (innerHeight * 0.42) / height));
+    // Its text is about as large as the page's, and it takes what room there is.
+    const natural = parseFloat(getComputedStyle(document.documentElement).fontSize) / 15;
+    const tall = Math.min(1.6 * natural, Math.max(0.85 * natural, (innerHeight * 0.46) / height));
     const whole = room / (width + film.gutter + 8);
-    this.scale = this.zoom * (whole < tall && whole > Math.max(0.75, tall * 0.7) ? whole : tall);
+    this.scale = this.zoom * (whole < tall && whole > Math.max(0.75 * natural, tall * 0.7) ? whole : tall);
     const names = $("names"), gutter = film.gutter + 8;
     names.innerHTML = film.names;
     names.setAttribute("viewBox", `${-gutter} ${top} ${gutter} ${height}`);

@@ -1,0 +1,111 @@
+package check
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/upon/upon"
+	"github.com/upon/upon/sim"
+	"github.com/upon/upon/sim/scenario"
+	"github.com/upon/upon/trace"
+	"github.com/upon/upon/trace/picture"
+)
+
+// nearby is how many steps a Window has on each side of the last mark: enough to see most runs settle.
+const nearby = 3 * picture.MostEvents
+
+// encore is how to make a run again. Runs are judged with no eye on their variables, which
+// would be slow, so a picture is of a second one.
+type encore struct {
+	stack    *scenario.Stack
+	settings *settings
+	job      job
+	stopAt   int64 // the step that never ends, if there is one
+	dictated bool  // somebody chose the moves, or they have been shrunk
+}
+
+// shoot makes the run again with its layers and a camera. If that keeps giving another run, the source is the first as it was.
+// It also gives, for each line that a script played, the number of the step before it.
+func (e encore) shoot(first trace.Trace, marks map[int]string, extent Extent) (source *picture.Source, starts []int) {
+	from := 0
+	switch extent {
+	case Window:
+		step := first.Events[slices.Max(append(slices.Collect(maps.Keys(marks)), 0))].Step
+		if end := slices.IndexFunc(first.Events, func(e trace.Event) bool { return e.Step > step+nearby }); end >= 0 {
+			first.Events = first.Events[:end]
+		}
+		from = step - nearby
+	case Ending:
+		from = math.MaxInt
+	}
+	source = &picture.Source{
+		Trace: first, Marks: marks, Recovery: e.stack.Model.Recovery, Dictated: e.dictated, Section: e.stack.Section, Cuts: e.stack.Cuts,
+	}
+	// A range over a small map soon goes the same way again.
+	const tries, effort = 2000, 30_000
+	for range min(tries, 1+effort/len(first.Events)) {
+		second, camera, starts := e.film(first, from)
+		if camera == nil {
+			break
+		}
+		if places, same := align(first, second); same {
+			source.Trace.Events, source.Camera, source.Marks = second.Events[:places[len(first.Events)]], *camera, map[int]string{}
+			for i, mark := range marks {
+				source.Marks[places[i]] = mark
+			}
+			return source, starts
+		}
+	}
+	return source, nil
+}
+
+// film does the job once. There is no camera if a step did not end.
+func (e encore) film(first trace.Trace, from int) (trace.Trace, *picture.Camera, []int) {
+	var camera *picture.Camera
+	var starts []int
+	r, last := newRunner(e.stack, e.settings), moves(first)
+	r.stopAt, r.stage.Playing = e.stopAt, func(scenario.Line) { starts = append(starts, moves(r.stage.Trace())) }
+	if r.supervise(func() {
+		_, _ = r.run(0, func(stage *scenario.Stage, start opener) error { // the first run has had any error
+			return e.job(stage, func(c sim.Config) {
+				camera = &picture.Camera{From: from}
+				c.Layers, c.Stepped = true, func(step int, at upon.ID) {
+					if step <= last {
+						camera.Shoot(first.Names, step, at, stage.Modules(at))
+					}
+				}
+				start(c)
+			})
+		})
+		camera.CatchUp(first.Names)
+	}) != nil {
+		return trace.Trace{}, nil, nil
+	}
+	return r.stage.Trace(), camera, starts
+}
+
+// align finds each event of a trace in another that has its layers, and may go on for longer. The last place is where it ends there.
+func align(first, second trace.Trace) (places []int, same bool) {
+	next := 0
+	skip := func(want trace.Kind) {
+		for want != trace.Trigger && next < len(second.Events) && second.Events[next].Kind == trace.Trigger {
+			next++
+		}
+	}
+	for _, e := range first.Events {
+		if skip(e.Kind); next == len(second.Events) {
+			return nil, false
+		}
+		if e.Kind == trace.Send {
+			e.Name = cmp.Or(e.Name, second.Events[next].Name)
+		}
+		if !alike(first.Names, e, second.Events[next]) {
+			return nil, false
+		}
+		places, next = append(places, next), next+1
+	}
+	skip(trace.Start)
+	return append(places, next), true
+}
