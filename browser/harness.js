@@ -49,15 +49,14 @@ export async function visit(file, use, options = {}) {
 // heartbeats is a run of about 10,000 events for each 5.5 seconds.
 export const heartbeats = (seconds) => `algorithm lazy-rb over heartbeat-fd\nprocesses 3\nP1 broadcasts m\nwait ${seconds}s\n`;
 
-// stepTimes steps forwards, and gives the milliseconds from each key to the end of the layout that it causes.
+// stepTimes steps forwards, and gives the milliseconds from each key until the frame that shows it is done.
 export const stepTimes = (page, steps) => page.evaluate(async (steps) => {
   const times = [];
   for (let i = 0; i < steps; i++) {
     const start = performance.now();
     document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowRight", bubbles: true }));
-    document.getElementById("scene").getBBox();
+    await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
     times.push(performance.now() - start);
-    await new Promise(requestAnimationFrame);
   }
   return times.sort((a, b) => a - b);
 }, steps);

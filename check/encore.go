@@ -13,8 +13,8 @@ import (
 	"github.com/upon/upon/trace/picture"
 )
 
-// nearby is how many steps a Window has on each side of the last mark: enough to see most runs settle.
-const nearby = 3 * picture.MostEvents
+// sequel is how many events a Window has after the last mark: enough to see most runs settle.
+const sequel = 5 * picture.MostEvents
 
 // encore is how to make a run again. Runs are judged with no eye on their variables, which
 // would be slow, so a picture is of a second one.
@@ -29,14 +29,15 @@ type encore struct {
 // shoot makes the run again with its layers and a camera. If that keeps giving another run, the source is the first as it was.
 // It also gives, for each line that a script played, the number of the step before it.
 func (e encore) shoot(first trace.Trace, marks map[int]string, extent Extent) (source *picture.Source, starts []int) {
-	from := 0
+	from, to := 0, moves(first)
 	switch extent {
 	case Window:
-		step := first.Events[slices.Max(append(slices.Collect(maps.Keys(marks)), 0))].Step
-		if end := slices.IndexFunc(first.Events, func(e trace.Event) bool { return e.Step > step+nearby }); end >= 0 {
+		focus := slices.Max(append(slices.Collect(maps.Keys(marks)), 0))
+		from, to = stepAfter(first, focus, -picture.MostEvents), stepAfter(first, focus, picture.MostEvents)
+		last := stepAfter(first, focus, sequel)
+		if end := slices.IndexFunc(first.Events, func(e trace.Event) bool { return e.Step > last }); end >= 0 {
 			first.Events = first.Events[:end]
 		}
-		from = step - nearby
 	case Ending:
 		from = math.MaxInt
 	}
@@ -46,7 +47,7 @@ func (e encore) shoot(first trace.Trace, marks map[int]string, extent Extent) (s
 	// A range over a small map soon goes the same way again.
 	const tries, effort = 2000, 30_000
 	for range min(tries, 1+effort/len(first.Events)) {
-		second, camera, starts := e.film(first, from)
+		second, camera, starts := e.film(first, from, to)
 		if camera == nil {
 			break
 		}
@@ -61,18 +62,28 @@ func (e encore) shoot(first trace.Trace, marks map[int]string, extent Extent) (s
 	return source, nil
 }
 
-// film does the job once. There is no camera if a step did not end.
-func (e encore) film(first trace.Trace, from int) (trace.Trace, *picture.Camera, []int) {
+// stepAfter gives the step that lies so many events from one, counted as a page counts them.
+func stepAfter(t trace.Trace, event, events int) int {
+	for direction := cmp.Compare(events, 0); events != 0 && event+direction >= 0 && event+direction < len(t.Events); {
+		if event += direction; t.Events[event].Kind != trace.Trigger {
+			events -= direction
+		}
+	}
+	return t.Events[event].Step
+}
+
+// film does the job once, and notes the variables between two steps. There is no camera if a step did not end.
+func (e encore) film(first trace.Trace, from, to int) (trace.Trace, *picture.Camera, []int) {
 	var camera *picture.Camera
 	var starts []int
-	r, last := newRunner(e.stack, e.settings), moves(first)
+	r := newRunner(e.stack, e.settings)
 	r.stopAt, r.stage.Playing = e.stopAt, func(scenario.Line) { starts = append(starts, moves(r.stage.Trace())) }
 	if r.supervise(func() {
 		_, _ = r.run(0, func(stage *scenario.Stage, start opener) error { // the first run has had any error
 			return e.job(stage, func(c sim.Config) {
 				camera = &picture.Camera{From: from}
 				c.Layers, c.Stepped = true, func(step int, at upon.ID) {
-					if step <= last {
+					if step <= to {
 						camera.Shoot(first.Names, step, at, stage.Modules(at))
 					}
 				}

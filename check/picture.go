@@ -19,7 +19,7 @@ type Extent uint8
 
 // The extents. They differ only for a long run.
 const (
-	// Window is all that a page or an SVG can show.
+	// Window is all that a page or an SVG can show. It has variables only as far as a page goes.
 	Window Extent = iota
 	// Whole is every step, for a trace that is to be kept.
 	Whole

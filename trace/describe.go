@@ -138,10 +138,16 @@ func (d *describer) describe(v reflect.Value) Value {
 func (d *describer) describeKnown(v reflect.Value) (Value, bool) {
 	switch x := v.Interface().(type) {
 	case upon.ID:
-		if d.literal && uint(x) >= uint(len(d.names)) {
-			return atom(strconv.Itoa(int(x))), true
+		return d.process(x), true
+	case upon.Group: // as below, but much quicker, for the commonest variable
+		set := Value{Shape: Set, Items: make([]Value, 0, x.Len())}
+		for id := range x.All() {
+			if d.full(&set, v) {
+				break
+			}
+			set.Items = append(set.Items, d.process(id))
 		}
-		return atom(d.names.Of(x)), true
+		return set, true
 	case upon.MessageID:
 		return atom(d.names.Of(x.Origin) + "#" + strconv.Itoa(x.Seq)), true
 	case fmt.Stringer:
@@ -179,6 +185,13 @@ func (d *describer) describeKnown(v reflect.Value) (Value, bool) {
 		set.Items = append(set.Items, d.describe(member))
 	}
 	return set, true
+}
+
+func (d *describer) process(id upon.ID) Value {
+	if d.literal && uint(id) >= uint(len(d.names)) {
+		return atom(strconv.Itoa(int(id)))
+	}
+	return atom(d.names.Of(id))
 }
 
 // full is asked before each element of a collection. If there is no room for it, it notes how many are left out.
@@ -228,6 +241,10 @@ func (d *describer) describeMap(v reflect.Value) Value {
 
 func (d *describer) describeStruct(v reflect.Value) Value {
 	record := Value{Shape: Record, Text: baseName(v.Type())}
+	if n := v.NumField(); n > 0 {
+		room := make([]Value, 2*n)
+		record.Keys, record.Items = room[:0:n], room[n:n]
+	}
 	for i := range v.NumField() {
 		f := v.Type().Field(i)
 		field := reflect.NewAt(f.Type, v.Field(i).Addr().UnsafePointer()).Elem()

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"bytes"
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -107,13 +107,13 @@ func (o *output) write(cmd *cobra.Command, take func(check.Extent) *picture.Run)
 	return nil
 }
 
-// writeFile leaves what was there unless it has all that is to replace it.
 func writeFile(name string, write func(io.Writer) error) error {
-	var whole bytes.Buffer
-	if err := write(&whole); err != nil {
+	f, err := os.Create(name)
+	if err != nil {
 		return err
 	}
-	return os.WriteFile(name, whole.Bytes(), 0o666)
+	out := bufio.NewWriter(f)
+	return errors.Join(write(out), out.Flush(), f.Close())
 }
 
 // tell says something that is no part of the result.

@@ -62,7 +62,7 @@ func (c *Camera) describe(names trace.Names, step int, at upon.ID, stack []*upon
 		switch v := names.Glance(m, stack, mostElements); {
 		case v.Shape == trace.Record:
 			for i, key := range v.Keys {
-				if wiring := v.Items[i].Shape == trace.Record && v.Items[i].Items == nil && !v.Items[i].Boxed; key.Text != "self" && !wiring {
+				if wiring := v.Items[i].Shape == trace.Record && len(v.Items[i].Items) == 0 && !v.Items[i].Boxed; key.Text != "self" && !wiring {
 					now = append(now, Change{text.Safe(m.Name()), key.Text, text.Clip(v.Items[i].String(), variableWidth)})
 				}
 			}

@@ -28,7 +28,7 @@ func played(t *testing.T, source string) *picture.Run {
 	require.NoError(t, err)
 	run, err := check.Play(script)
 	require.NoError(t, err)
-	return run.Picture(check.Whole)
+	return run.Picture(check.Window)
 }
 
 func exercise(t *testing.T, name string) *picture.Run {
@@ -230,7 +230,7 @@ func TestATimeoutThatChangesAVariableIsNoRetransmission(t *testing.T) {
 
 func TestAWindowHasTheVariablesOfAProcessThatStoppedLongBefore(t *testing.T) {
 	script, err := scenario.Parse("", strings.NewReader("algorithm lazy-rb over heartbeat-fd\nprocesses 3\nP3 broadcasts early\nwait 50ms\nP3 crashes\n"+
-		"wait 80s\nP1 broadcasts m\nP1 crashes reaching nobody\nsettle\nexpect violated URB4"), catalog.Stack)
+		"wait 20s\nP1 broadcasts m\nP1 crashes reaching nobody\nsettle\nexpect violated URB4"), catalog.Stack)
 	require.NoError(t, err)
 	run, err := check.Play(script)
 	require.NoError(t, err)

@@ -13,6 +13,7 @@ const stage = {
   zoom: 1,
   scale: 1,
   range: [0, -1], // of x, for which there are elements
+  crowd: false,
   shown: [], // figures, each with its element
   // The step is null for the whole run. Past, if set, is the steps that are lit.
   moment: { step: null, x: 0, past: null, on: () => true },
@@ -46,7 +47,8 @@ const stage = {
     const pixels = Math.min($("scroller").clientWidth, Math.floor(this.scene.width * this.scale));
     const left = $("scroller").scrollLeft / this.scale, width = pixels / this.scale;
     $("scene").style.width = `${pixels}px`;
-    $("scene").setAttribute("viewBox", `${left} ${this.scene.top} ${width} ${this.height}`);
+    const sight = `${left} ${this.scene.top} ${width} ${this.height}`;
+    if ($("scene").getAttribute("viewBox") !== sight) $("scene").setAttribute("viewBox", sight);
     if (left < this.range[0] || left + width > this.range[1]) {
       this.range = [left - width / 2, left + 1.5 * width];
       this.build();
@@ -61,6 +63,8 @@ const stage = {
     const lines = spans.map((f) => f.svg).join("");
     $("scene").innerHTML = `<clipPath id="so-far"><rect x="-20" height="${this.scene.bottom}"/></clipPath><g id="cursor"></g>` +
       `<g class="future">${lines}</g><g clip-path="url(#so-far)">${lines}</g><g id="figures">${markup(others)}</g>`;
+    // In a crowd nobody could follow one message, so it is painted more cheaply.
+    this.crowd = $("scene").classList.toggle("crowd", others.filter((f) => f.part === ARROW).length > 400);
     const elements = [...$("figures").children];
     this.shown = others.map((figure, i) => ({ figure, element: elements[i], state: "" }));
   },
@@ -87,14 +91,12 @@ const stage = {
     const bands = (past?.latest ?? []).map((end, q) => `<path class="band" d="M0 ${film.lanes[q]}H${end}"/>`).join("");
     $("cursor").innerHTML = step === null ? "" :
       `<path class="now" d="M${x} 0V${this.scene.bottom}"/>${bands}` + (lane ? `<circle class="here" cx="${x}" cy="${lane}" r="15"/>` : "");
-    // In a crowd, nobody could follow one message.
-    let trails = 150;
     for (const each of this.shown) {
       const state = this.stateOf(each.figure);
       if (state !== each.state) {
         each.element.setAttribute("class", (each.state = state));
       }
-      this.trail(each, state.startsWith("flying") && trails-- > 0);
+      this.trail(each, state.startsWith("flying") && !this.crowd);
     }
   },
 
