@@ -247,7 +247,10 @@ func (w *World) enter(at upon.ID) bool {
 }
 
 func (w *World) end(p *process, err error) {
-	if p.handling = ""; w.config.Stepped != nil {
+	if w.config.Layers {
+		p.handling = ""
+	}
+	if w.config.Stepped != nil {
 		w.config.Stepped(w.moves, p.id)
 	}
 	if err != nil {

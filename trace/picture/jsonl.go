@@ -110,12 +110,12 @@ func (r *reader) header(line []byte) error {
 	err := json.Unmarshal(line, &r.first)
 	n := len(r.run.Processes)
 	switch {
+	case err != nil && r.first.Version <= Version && bytes.Contains(line, []byte(Format)):
+		return fmt.Errorf("this line is not the header of a trace, as one JSON object: %w", err)
 	case r.first.Format != Format || r.first.Version < 1:
 		return errNoTrace
 	case r.first.Version > Version:
 		return fmt.Errorf("this trace has version %d, and this upon reads up to %d. Use a later release", r.first.Version, Version)
-	case err != nil:
-		return err
 	case n < 1 || n > MaxProcesses || r.first.Steps < 1:
 		return fmt.Errorf("a trace has 1 to %d processes, and at least one step", MaxProcesses)
 	}
