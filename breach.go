@@ -45,6 +45,12 @@ func (b *Breach) Error() string {
 	return fmt.Sprintf("%s: %v %s%s. %s", b.Kind, b.Process, b.What, where, b.Remedy)
 }
 
+// Uncarried is the breach with which a runtime refuses a value. The process did something, such as "sent a message", and
+// the value could not leave its memory for some reason.
+func Uncarried(did, reason, remedy string) *Breach {
+	return &Breach{Kind: Uncarriable, What: fmt.Sprintf("%s that could not leave its memory: %s", did, reason), Remedy: remedy}
+}
+
 // fail ends the step. The breach stands even if a module recovers the panic.
 func (p *Process) fail(b *Breach) {
 	b.Process = p.self

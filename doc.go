@@ -71,7 +71,8 @@
 //     below it: no goroutine, lock, global, wall clock or math/rand.
 //  2. Its handlers return. To wait, it sets a timer or a guard.
 //  3. A message never changes once sent, and holds only what a wire can carry:
-//     exported fields, and no function or channel.
+//     exported fields, no function or channel, and as an interface only a type to
+//     which its receiver has subscribed: see [Register].
 //  4. Every message has a subscriber.
 //  5. Two instances of one algorithm share a lower module only through [Scopes].
 //

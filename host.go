@@ -27,6 +27,13 @@ type Runtime interface {
 	Erase(prefix string) bool
 }
 
+// Fallible is a [Runtime] in which a bound on delays may turn out to be wrong.
+type Fallible interface {
+	// AssumeSynchrony serves [Process.AssumeSynchrony], and Condemn [Module.Condemn].
+	AssumeSynchrony()
+	Condemn(q ID)
+}
+
 // Observer is told what goes on within a step.
 type Observer interface {
 	// Indicated is called for each indication of each module, just before it is handled.
@@ -48,6 +55,8 @@ type HostConfig struct {
 	Quorum func(n int) int
 	// Overreach has [Process.Tolerate] accept any number of faults.
 	Overreach bool
+	// Strict is for a runtime that passes values as they are. It refuses those that a real one could not decode: see [Register].
+	Strict bool
 }
 
 // DefaultStepLimit is the limit on a step when [HostConfig] gives none.
@@ -74,7 +83,7 @@ type step struct {
 
 // NewHost makes a process with no modules. Build its stack in a first call of Do.
 func NewHost(c HostConfig) *Host {
-	h := &Host{Process{self: c.Self, n: c.N, quorum: c.Quorum, overreach: c.Overreach, runtime: c.Runtime}}
+	h := &Host{Process{self: c.Self, n: c.N, quorum: c.Quorum, overreach: c.Overreach, runtime: c.Runtime, strict: c.Strict}}
 	p := &h.p
 	if p.quorum == nil {
 		p.quorum = majority
@@ -87,6 +96,7 @@ func NewHost(c HostConfig) *Host {
 	p.net.deliveries.outlet = outlet{module: &p.net.module, strict: true}
 	p.last = &p.net.module
 	p.modules, p.ready = p.room[:0:4], p.room[4:4]
+	p.types = p.typeRoom[:0]
 	return h
 }
 
@@ -105,6 +115,7 @@ func (h *Host) Do(request func()) (err error) {
 	request()
 	h.p.runGuards()
 	h.p.drain()
+	h.p.demandScoped()
 	return nil
 }
 
@@ -114,8 +125,12 @@ func (h *Host) Receive(from ID, m any) (err error) {
 		return err
 	}
 	defer h.p.end(&err)
+	types := len(h.p.types)
 	h.p.dispatch(&h.p.net.deliveries.outlet, from, m)
-	h.p.drain()
+	if h.p.drain(); h.p.strict { // only now, since a message that nobody handles has a better diagnosis
+		h.p.demand("got a message", m, types)
+		h.p.demandScoped()
+	}
 	return nil
 }
 

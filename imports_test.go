@@ -28,8 +28,10 @@ var runtimes = map[string][]string{
 	"sim":           {"trace", "internal/fingerprint", "internal/forge"},
 	"sim/oracle":    {"sim", "trace", "fd", "round"},
 	"sim/scenario":  {"sim", "trace", "check/spec", "internal/forge"},
+	"live":          {"link", "fd", "internal/wire", "internal/disk"},
+	"live/livetest": {"live"},
 	"check":         {"sim/scenario", "sim", "trace", "trace/picture", "check/spec", "internal/explore"},
-	"cmd/upon":      {"internal/catalog", "internal/chain", "check", "check/spec", "sim/scenario", "sim", "trace", "trace/picture", "examples/exercises"},
+	"cmd/upon":      {"internal/catalog", "internal/chain", "check", "check/spec", "sim/scenario", "sim", "trace", "trace/picture", "examples/exercises", "live", "internal/cluster"},
 }
 
 // helpers are open to all. The first two serve the root, so they keep its rules.
@@ -77,7 +79,7 @@ func mayImport(pkg, imported string) bool {
 		return first != "testing" && !strings.Contains(first, ".") || strings.HasPrefix(imported, "golang.org/x/exp/")
 	case !ours || strings.HasPrefix(pkg, "internal/") || strings.HasPrefix(pkg, "examples/"):
 		return true
-	case strings.HasSuffix(pkg, "test"):
+	case strings.HasSuffix(pkg, "test") && runtimes[pkg] == nil:
 		return strings.HasSuffix(inner, "test") || slices.Contains(slices.Concat(helpers, algorithms, []string{"check/spec"}), inner)
 	default:
 		allowed, known := runtimes[pkg]

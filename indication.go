@@ -20,6 +20,7 @@ func NewDeliveries(m *Module) *Deliveries {
 func (d *Deliveries) Handle(h Handler) {
 	d.module.process.refuseTwin(&d.outlet, h)
 	d.module.process.refuseLeak(&d.outlet)
+	d.module.process.register(h.kind)
 	d.subscribe(h, nil)
 }
 

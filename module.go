@@ -58,6 +58,17 @@ func (m *Module) Name() string { return m.name }
 // State is the value given to Mount.
 func (m *Module) State() any { return m.state }
 
+// Process is the one on which the module is mounted.
+func (m *Module) Process() *Process { return m.process }
+
+// Condemn is for a perfect failure detector, as it announces a crash. A real runtime then sees to it that the
+// news is true: it takes nothing more from q, and stops q if that is still running.
+func (m *Module) Condemn(q ID) {
+	if r, ok := m.process.runtime.(Fallible); ok {
+		r.Condemn(q)
+	}
+}
+
 func (m *Module) closed() bool { return m.scope != nil && m.scope.closed }
 
 // above reports whether m's indications go before those of o. The modules of a

@@ -2,6 +2,7 @@ package upon
 
 import (
 	"fmt"
+	"reflect"
 	"strconv"
 	"time"
 
@@ -38,6 +39,11 @@ type Process struct {
 	ready  []*Module `state:"-"` // those with indications queued; the last goes first
 	guards []guard
 	timers timerHeap `state:"-"`
+
+	types    []reflect.Type   `state:"-"` // that it can decode, besides the usual
+	typeRoom [12]reflect.Type `state:"-"`
+	strict   bool             `state:"-"`
+	scoped   []any            `state:"-"` // what this step has handed to scopes, if it is strict
 
 	room   [8]*Module `state:"-"` // spares modules and ready an allocation each
 	step   step       `state:"-"`
@@ -103,6 +109,14 @@ func (p *Process) Choose(n int) int {
 		p.misuse(fmt.Sprintf("called Choose(%d)", n), "Give Choose at least one thing to choose from.")
 	}
 	return p.runtime.Choose(n)
+}
+
+// AssumeSynchrony is for the constructor of an algorithm whose safety rests on a bound on delays. A real
+// runtime then refuses to start unless its user has given one. A model says for itself whether it has one.
+func (p *Process) AssumeSynchrony() {
+	if r, ok := p.runtime.(Fallible); ok {
+		r.AssumeSynchrony()
+	}
 }
 
 // Runtime is for the packages that come with a runtime, such as the simulator's

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+
+	"github.com/upon/upon/internal/value"
 )
 
 // Scopes keeps apart the numbered instances of an algorithm that share lower
@@ -41,7 +43,7 @@ type Scope struct {
 type scoped struct {
 	Scope string
 	Key   int
-	Body  any
+	Body  any `wire:"late"` // only an open scope has subscribed to its type
 }
 
 type earlyMessage struct {
@@ -77,10 +79,33 @@ func NewScopes(p *Process, name string, below ...Deliverer) *Scopes {
 
 func (s *Scopes) route(lane int, from ID, m scoped) {
 	if scope := s.open[m.Key]; scope != nil {
-		scope.lanes[lane].Trigger(from, m.Body)
+		scope.hand(lane, from, m.Body)
 	} else if !s.Closed(m.Key) {
 		s.early[m.Key] = append(s.early[m.Key], earlyMessage{lane, from, m.Body})
 	}
+}
+
+func (s *Scope) hand(lane int, from ID, body any) {
+	p := s.parent.module.process
+	if late, ok := body.(value.Late); ok {
+		var err error
+		if body, err = late.Decode(); err != nil {
+			p.fail(&Breach{
+				Kind: Uncarriable, What: fmt.Sprintf("got a message for the scope %s[%d] that it cannot decode: %v", s.parent.name, s.key, err),
+				Remedy: "Run the same program at every process, and check it first.",
+			})
+		}
+	} else if p.strict {
+		p.scoped = append(p.scoped, body)
+	}
+	s.lanes[lane].Trigger(from, body)
+}
+
+func (p *Process) demandScoped() {
+	for _, body := range p.scoped {
+		p.demand("got a message for a scope", body, len(p.types))
+	}
+	p.scoped = p.scoped[:0]
 }
 
 // Open starts instance key by calling build. The modules mounted and the
@@ -104,7 +129,7 @@ func (s *Scopes) Open(key int, build func(*Scope)) {
 	p.building = outer
 
 	for _, m := range s.early[key] {
-		scope.lanes[m.lane].Trigger(m.from, m.body)
+		scope.hand(m.lane, m.from, m.body)
 	}
 	delete(s.early, key)
 }

@@ -25,6 +25,9 @@ func (s *Stable[T]) Store(v T) {
 // Load is the pseudocode's "retrieve". It gives a copy of the value stored last,
 // or T's zero and false if there is none.
 func (s *Stable[T]) Load() (v T, ok bool) {
-	ok = s.module.process.runtime.Load(s.key, &v)
+	p := s.module.process
+	if ok = p.runtime.Load(s.key, &v); ok && p.strict {
+		p.demandWithin(s.key, &v)
+	}
 	return v, ok
 }

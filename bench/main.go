@@ -53,6 +53,9 @@ var suites = map[string]func() []match{
 	"sim": simMatches, "algorithms": algorithmMatches, "consensus": consensusMatches, "rounds": roundMatches, "coordination": coordinationMatches,
 }
 
+// apart are the suites that take their own measurements.
+var apart = map[string]func() []contest{"explore": exploreContests, "link": linkContests}
+
 type result struct {
 	Case   string  `json:"case"`
 	Peer   string  `json:"peer"`
@@ -63,10 +66,11 @@ type result struct {
 }
 
 var (
-	asJSON  = pflag.Bool("json", false, "write an array of results")
-	rounds  = pflag.Int("rounds", 5, "times that each side does each case")
-	only    = pflag.String("only", "", "run only the cases with this in their name")
-	profile = pflag.String("cpuprofile", "", "profile upon's side into this file, and leave the peers out; not for explore")
+	asJSON   = pflag.Bool("json", false, "write an array of results")
+	rounds   = pflag.Int("rounds", 5, "times that each side does each case")
+	only     = pflag.String("only", "", "run only the cases with this in their name")
+	profile  = pflag.String("cpuprofile", "", "profile upon's side into this file, and leave the peers out; not for explore or link")
+	messages = pflag.Int("messages", 1_000_000, "how many upon sends in a case of link; a slow peer sends fewer")
 )
 
 func main() {
@@ -83,10 +87,10 @@ func main() {
 		for _, m := range matches {
 			contests = append(contests, m.contest())
 		}
-	case pflag.Arg(0) == "explore" && pflag.NArg() == 1 && *rounds > 0 && *profile == "":
-		contests = slices.DeleteFunc(exploreContests(), func(c contest) bool { return !strings.Contains(c.name, *only) })
+	case apart[pflag.Arg(0)] != nil && pflag.NArg() == 1 && *rounds > 0 && *messages > 0 && *profile == "":
+		contests = slices.DeleteFunc(apart[pflag.Arg(0)](), func(c contest) bool { return !strings.Contains(c.name+", "+c.peer, *only) })
 	default:
-		fmt.Fprintf(os.Stderr, "usage: bench %s|explore [flags]\n%s", strings.Join(slices.Sorted(maps.Keys(suites)), "|"), pflag.CommandLine.FlagUsages())
+		fmt.Fprintf(os.Stderr, "usage: bench %s|explore|link [flags]\n%s", strings.Join(slices.Sorted(maps.Keys(suites)), "|"), pflag.CommandLine.FlagUsages())
 		os.Exit(2)
 	}
 	// synctest needs a *testing.T, which only the test runner can make. What the runner

@@ -22,8 +22,9 @@ type encore struct {
 	stack    *scenario.Stack
 	settings *settings
 	job      job
-	stopAt   int64 // the step that never ends, if there is one
-	dictated bool  // somebody chose the moves, or they have been shrunk
+	stopAt   int64           // the step that never ends, if there is one
+	dictated bool            // somebody chose the moves, or they have been shrunk
+	camera   *picture.Camera // of a run that cannot be made again, and has brought its own
 }
 
 // shoot makes the run again with its layers and a camera. If that keeps giving another run, the source is the first as it was.
@@ -43,6 +44,10 @@ func (e encore) shoot(first trace.Trace, marks map[int]string, extent Extent) (s
 	}
 	source = &picture.Source{
 		Trace: first, Marks: marks, Recovery: e.stack.Model.Recovery, Dictated: e.dictated, Section: e.stack.Section, Cuts: e.stack.Cuts,
+	}
+	if e.camera != nil {
+		source.Camera = *e.camera
+		return source, nil
 	}
 	// A range over a small map soon goes the same way again.
 	const tries, effort = 2000, 30_000

@@ -106,6 +106,15 @@ func sizes(least, most int) string {
 	return fmt.Sprintf("%d to %d", least, most)
 }
 
+// SeedOf gives the seed that a check with some options would have.
+func SeedOf(options ...Option) (uint64, error) {
+	var s settings
+	for _, option := range options {
+		option(&s)
+	}
+	return s.chosenSeed()
+}
+
 func (s *settings) chosenSeed() (uint64, error) {
 	typed := strings.TrimSpace(os.Getenv("UPON_SEED"))
 	switch {

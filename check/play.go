@@ -126,12 +126,11 @@ func (r *Run) String() string { return r.Text(0) }
 
 // Text is String with the most steps to draw, as [trace.Drawing] takes it.
 func (r *Run) Text(steps int) string {
-	var b strings.Builder
-	b.WriteString(diagram(r.Trace, r.Script.Stack.Model, trace.Drawing{Marks: r.marks(), Layers: r.layers, Steps: steps}))
 	if r.Breach != nil {
-		return b.String() + "\n" + breachText(r.Breach, r.Trace.Names)
+		return r.Drawn(steps)
 	}
-	b.WriteString("\n")
+	var b strings.Builder
+	b.WriteString(r.Drawn(steps) + "\n")
 	if r.Exhausted {
 		b.WriteString(text.Paragraph("", "The run met its budget before it settled. "+busyWith(r.Trace)) + "\n")
 	}
@@ -142,6 +141,15 @@ func (r *Run) Text(steps int) string {
 		b.WriteString(strings.Repeat("\n", min(len(r.Checks), 1)) + tally + "\n")
 	}
 	return b.String()
+}
+
+// Drawn is the first part of Text: the diagram, and any breach.
+func (r *Run) Drawn(steps int) string {
+	drawn := diagram(r.Trace, r.Script.Stack.Model, trace.Drawing{Marks: r.marks(), Layers: r.layers, Steps: steps})
+	if r.Breach != nil {
+		drawn += "\n" + breachText(r.Breach, r.Trace.Names)
+	}
+	return drawn
 }
 
 func (r *Run) marks() map[int]string {

@@ -46,6 +46,7 @@ func (h habits[M]) stack(t *testing.T, model sim.Model) *scenario.Stack {
 		c.module = p.Mount("cons", c)
 		c.decide = upon.NewIndication[string](c.module, "Decide")
 		round.Attach(p, c.runner, c)
+		upon.Register[[]tone](p)
 		return c
 	})
 	require.NoError(t, err)

@@ -49,6 +49,7 @@ type (
 
 // NewBully builds election. No message of pl may take longer than delay.
 func NewBully(p *upon.Process, pl upon.Network, detector fd.Perfect, delay time.Duration) *Bully {
+	p.AssumeSynchrony()
 	le := &Bully{p: p, pl: pl, delay: delay}
 	le.module = p.Mount("le", le)
 	le.elect = upon.NewIndication[upon.ID](le.module, "Leader")

@@ -12,18 +12,21 @@ import (
 
 // Crashes is the pseudocode's "detected". It is a [Perfect].
 type Crashes struct {
+	module  *upon.Module
 	members upon.Group
 	crash   *upon.Indication[upon.ID]
 }
 
 // NewCrashes gives a module the indication Crash.
 func NewCrashes(m *upon.Module) *Crashes {
-	return &Crashes{crash: upon.NewIndication[upon.ID](m, "Crash")}
+	m.Process().AssumeSynchrony()
+	return &Crashes{module: m, crash: upon.NewIndication[upon.ID](m, "Crash")}
 }
 
 // Add triggers ⟨Crash | q⟩, unless it has before.
 func (c *Crashes) Add(q upon.ID) {
 	if c.members.Add(q) {
+		c.module.Condemn(q) // PFD2: if the bound was wrong, q must not live on
 		c.crash.Trigger(q)
 	}
 }

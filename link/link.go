@@ -21,13 +21,13 @@
 //   - PL2, no duplication: no message is delivered more than once.
 //   - PL3 is FL3.
 //
-// FIFO links ([FIFO]) are perfect links that keep order.
+// FIFO links ([FIFO], [Windowed]) are perfect links that keep order.
 //
 //   - FIFO: a correct process delivers a message only after all that its sender had
 //     sent it before.
 //
-// Two sends of equal payloads are two messages. None of these links outlives a
-// recovery, since all keep their state in memory. Package linktest checks the properties.
+// Two sends of equal payloads are two messages. All these links keep their state
+// in memory, and only [Windowed] carries on with a process that has restarted. Package linktest checks the properties.
 package link
 
 // data is a message with its number among those from one sender to one receiver. The

@@ -56,6 +56,7 @@ type Runner interface {
 
 // Attach makes a the algorithm of a runner. A constructor calls it, as it would [upon.Deliver].
 func Attach[M any](p *upon.Process, runner Runner, a Algorithm[M]) {
+	upon.Register[M](p)
 	runner.OnRound(Steps{&attached[M]{p: p, algorithm: a}})
 }
 

@@ -38,6 +38,7 @@ type Timed struct {
 // NewTimed builds rounds. Their length must be at least the longest delay of pl, plus the most
 // by which the processes start apart and their clocks drift.
 func NewTimed(p *upon.Process, pl upon.Network, length time.Duration) *Timed {
+	p.AssumeSynchrony()
 	t := &Timed{pl: pl, length: length}
 	t.module = p.Mount("rounds", t)
 	t.late = upon.NewIndication[upon.ID](t.module, "Late")

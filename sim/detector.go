@@ -73,7 +73,7 @@ func Consult(p *upon.Process, class Class, hear func(trace.Kind, upon.ID)) upon.
 	ours, ok := p.Runtime().(*process)
 	if !ok {
 		lacking.What = fmt.Sprintf("asked for oracle.%s, but only the simulator knows who has crashed", class.name())
-		lacking.Remedy = "Use a detector that works from messages and timers."
+		lacking.Remedy = "Use a detector that works from messages and timers, such as live.Perfect, live.EventuallyPerfect or live.Omega."
 		panic(lacking)
 	}
 	w, v := ours.world, &ours.view

@@ -102,7 +102,7 @@ func (p *process) detach(key string, pointer any) any {
 	}
 	copied, flaw := value.Copy(pointer)
 	if flaw != nil {
-		panic(uncarriable("stored "+key, flaw))
+		panic(upon.Uncarried("stored "+key, flaw.What, flaw.Remedy))
 	}
 	return copied
 }

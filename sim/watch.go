@@ -40,7 +40,7 @@ func (w *watcher) admit(from upon.ID, m any, c *Config) *watch {
 	if !c.Trusting && !w.inspector.Frozen(m) {
 		copied, flaw := value.Copy(m)
 		if flaw != nil {
-			panic(uncarriable("sent a message", flaw))
+			panic(upon.Uncarried("sent a message", flaw.What, flaw.Remedy))
 		}
 		if w.watch = (&watch{from, m, copied, copied}); c.Vigilant {
 			w.watch.pristine, _ = value.Copy(m)
@@ -67,14 +67,6 @@ func (w *watch) asReceived(m any) any {
 }
 
 func (w *watch) changed() bool { return !value.Unchanged(w.message, w.copy) }
-
-func uncarriable(did string, flaw *value.Flaw) *upon.Breach {
-	return &upon.Breach{
-		Kind:   upon.Uncarriable,
-		What:   fmt.Sprintf("%s that could not leave its memory: %s", did, flaw.What),
-		Remedy: flaw.Remedy,
-	}
-}
 
 // Audit examines the messages sent so far, and ends the run if one has changed.
 func (w *World) Audit() error {

@@ -148,6 +148,8 @@ func (d *describer) describeKnown(v reflect.Value) (Value, bool) {
 			set.Items = append(set.Items, d.process(id))
 		}
 		return set, true
+	case Value: // it has been described elsewhere
+		return x, true
 	case upon.MessageID:
 		return atom(d.names.Of(x.Origin) + "#" + strconv.Itoa(x.Seq)), true
 	case fmt.Stringer:

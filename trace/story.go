@@ -56,6 +56,8 @@ func (n Names) Say(e Event) string {
 		return at + " begins the round"
 	case Hear:
 		return at + " ends the round"
+	case Act:
+		return at + " takes a step"
 	case Recover:
 		if e.Name == Blank {
 			return at + " recovers, with its stable storage lost"

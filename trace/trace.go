@@ -36,6 +36,7 @@ const (
 	Round                 // in lock step, the round Message begins
 	Speak                 // At sends its messages of the round
 	Hear                  // At takes the round's transition, on the receipts just before
+	Act                   // At, a real process, takes a step whose cause is not recorded, such as a timeout
 	Loop                  // what follows, up to Settled, repeats for ever
 	Settle                // faults stop, and the run goes on by itself
 	Leap                  // every clock jumps ahead by Value
@@ -52,7 +53,7 @@ const (
 )
 
 var kindNames = strings.Fields(`start request receive timeout detect suspect restore trust crash recover omit lose duplicate
-	partition heal idle forge round speak hear loop settle leap settled send indicate react trigger draw`)
+	partition heal idle forge round speak hear act loop settle leap settled send indicate react trigger draw`)
 
 // String gives the name of the constant, in lower case.
 func (k Kind) String() string { return kindNames[k] }

@@ -35,8 +35,8 @@ func execute(args []string, in io.Reader, out, errOut io.Writer) int {
 	root := &cobra.Command{
 		Use:   "upon",
 		Short: "Run and check the classic distributed algorithms",
-		Long: `upon runs the classic distributed algorithms in a simulator, and checks them
-against their specifications.
+		Long: `upon runs the classic distributed algorithms in a simulator or as real processes,
+and checks them against their specifications.
 
 Exit codes: 0 holds, 1 violated, 2 bad usage or input, 3 inconclusive.`,
 		Example: `  upon list
@@ -48,7 +48,7 @@ Exit codes: 0 holds, 1 violated, 2 bad usage or input, 3 inconclusive.`,
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "write the result as JSON")
 	root.AddCommand(a.listCommand(), a.runCommand(), a.checkCommand(), a.exploreCommand(), a.playCommand(),
-		a.stepCommand(), a.exercisesCommand(), a.drawCommand(), a.chainCommand())
+		a.stepCommand(), a.exercisesCommand(), a.drawCommand(), a.chainCommand(), a.nodeCommand(), a.clusterCommand(), a.keyCommand())
 	root.SetFlagErrorFunc(suggestFlag)
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(in)

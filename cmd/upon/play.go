@@ -130,9 +130,13 @@ func read[T any](cmd *cobra.Command, file string, decode func(string, io.Reader)
 	if file == "-" {
 		return decode("stdin", cmd.InOrStdin())
 	}
+	return readFile(file, decode)
+}
+
+func readFile[T any](file string, decode func(string, io.Reader) (T, error)) (none T, _ error) {
 	f, err := os.Open(file)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	defer f.Close()
 	return decode(file, f)

@@ -61,6 +61,6 @@ func broadcasts() []Entry {
 	}, {
 		Name: "bracha", Summary: "echo the sender, and deliver what enough processes are ready to; some may lie",
 		Uses: []Use{bestEffort}, Model: sim.FailArbitrary, Cost: "n + 2n² messages, 3 delays",
-		algorithm: broadcaster(broadcasttest.Reliable, func(k kit) Broadcaster { return broadcast.NewBracha(k.p, k.broadcast(0), sim.Tolerated(k.p)) }),
+		algorithm: broadcaster(broadcasttest.Reliable, func(k kit) Broadcaster { return broadcast.NewBracha(k.p, k.broadcast(0), k.tolerated()) }),
 	}}
 }

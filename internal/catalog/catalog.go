@@ -27,6 +27,8 @@ type Entry struct {
 	Model    sim.Model
 
 	roles *scenario.Roles
+	// stores says that it has stable storage.
+	stores bool
 	// heir says that its model is that of the last module that it uses.
 	heir bool
 	algorithm
@@ -74,6 +76,7 @@ type kit struct {
 	p      *upon.Process
 	below  [4]any
 	values []int64
+	means  *Means
 }
 
 func (k kit) links(i int) upon.Network { return k.below[i].(upon.Network) }

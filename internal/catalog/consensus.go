@@ -46,7 +46,7 @@ func agreements() []Entry {
 		Uses:     []Use{wire("fair-loss links"), simulated("the eventual leader detector", leaderUnlessApart)},
 		Settings: []Setting{timeSetting("timeout", 100*time.Millisecond, time.Microsecond)},
 		Model:    sim.FailRecovery, Cost: "5n messages and 5 delays for a ballot",
-		roles:     &scenario.Roles{Needed: []string{"proposer", "acceptor"}, Optional: []string{"coordinator", "learner"}},
+		stores: true, roles: &scenario.Roles{Needed: []string{"proposer", "acceptor"}, Optional: []string{"coordinator", "learner"}},
 		algorithm: agree(consensustest.Recoverable, paxosByRoles, ledPaxos[order.Batch]),
 	}}
 }

@@ -29,6 +29,11 @@ func links() []Entry {
 		Cost:      "2 messages if none is lost or late",
 		algorithm: implement(perfect, func(k kit) Network { return link.NewAcked(k.p, k.links(0), k.time(0)) }),
 	}, {
+		Name: "windowed-link", Summary: "keep a window of messages in flight, and resend those that a report shows lost",
+		Uses: []Use{fairLoss}, Settings: []Setting{timeSetting("timeout", 30*time.Millisecond, time.Microsecond), countSetting("window", 4)}, Model: lossy,
+		Cost:      "2 messages to open a stream; then 1, and a report for each burst",
+		algorithm: implement(fifo, func(k kit) Network { return link.NewWindowed(k.p, k.links(0), k.time(0), int(k.values[1])) }),
+	}, {
 		Name: "fifo-link", Summary: "number the messages, and hold back those that come early",
 		Uses: []Use{perfectLinks}, Model: anyCrashes, Cost: "1 message",
 		algorithm: implement(fifo, func(k kit) Network { return link.NewFIFO(k.p, k.links(0)) }),

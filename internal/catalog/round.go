@@ -66,7 +66,7 @@ func (k kit) f() int {
 	if k.values[0] > 0 {
 		return k.count() - 1
 	}
-	return sim.Tolerated(k.p)
+	return k.tolerated()
 }
 
 func (k kit) rule() synchronous.Rule[string] {
@@ -99,7 +99,7 @@ func inRounds() []Entry {
 	}, {
 		Name: "phase-king", Summary: "keep an overwhelming majority, or else obey the king of the phase",
 		Uses: rounds, Model: sim.Byzantine.WithCrashes(sim.UnderAQuarter), Cost: "2(f+1) rounds, (f+1)(n²-1) messages",
-		algorithm: implement(synchronoustest.Byzantine, func(k kit) Consensus { return synchronous.NewPhaseKing(k.p, k.rounds(), sim.Tolerated(k.p), "0") }),
+		algorithm: implement(synchronoustest.Byzantine, func(k kit) Consensus { return synchronous.NewPhaseKing(k.p, k.rounds(), k.tolerated(), "0") }),
 	}, {
 		Name: "eig", Summary: "gather who says that who said what, and take majorities from the leaves up",
 		Uses: rounds, Settings: []Setting{enoughRounds}, Model: sim.Byzantine, Cost: "f+1 rounds, (f+1)n(n-1) messages of up to n^f values",

@@ -23,6 +23,7 @@ type Plan struct {
 	// Model is that of the top layer, made as kind as the other layers need.
 	Model sim.Model
 
+	means *Means // if it is for a real runtime
 	named []*layer
 	order []*layer // from the bottom up
 }
@@ -33,6 +34,7 @@ type layer struct {
 	values    []int64
 	below     []int // in the plan's order
 	simulated func(*upon.Process, upon.Network) any
+	use       Use  // if it is simulated
 	series    bool // it is a series of instances of the algorithm
 	place     int  // in the plan's order, from 1; zero until it has one
 }
@@ -44,6 +46,10 @@ func Stack(name string) (*scenario.Stack, error) {
 	if err != nil {
 		return nil, err
 	}
+	return plan.stack()
+}
+
+func (plan *Plan) stack() (*scenario.Stack, error) {
 	stack, err := plan.named[0].bind(plan.Model, plan.Build)
 	if err != nil {
 		return nil, err
@@ -155,7 +161,7 @@ func (plan *Plan) place(l *layer, from int) int {
 			return named.kind.AssignableTo(use.kind) ||
 				named.kind == reflect.TypeFor[fd.Perfect]() && use.kind == reflect.TypeFor[fd.Suspector]()
 		}
-		lower, next := &layer{Entry: Entry{Name: use.kind.String() + use.What}, simulated: use.simulated}, from
+		lower, next := &layer{Entry: Entry{Name: use.kind.String() + use.What}, simulated: use.simulated, use: use}, from
 		if i := slices.IndexFunc(plan.named[from:], fits); i >= 0 {
 			lower, next = plan.named[from+i], from+i+1
 		} else if use.usual != "" {
@@ -227,7 +233,7 @@ func (plan *Plan) Build(p *upon.Process, net upon.Network) any {
 			built = append(built, l.simulated(p, net))
 			continue
 		}
-		k := kit{p: p, values: l.values}
+		k := kit{p: p, values: l.values, means: plan.means}
 		for i, index := range l.below {
 			k.below[i] = built[index]
 		}

@@ -126,7 +126,11 @@ func (x *naive) visit(at position) {
 			if draws[e.At] == mostDraws && x.Sends == unbounded {
 				x.left = -1
 			}
-			for face := 0; face < e.Message && draws[e.At] < mostDraws; face++ {
+			faces := e.Message
+			if faces > 1<<16 { // it is an identifier
+				faces = 1
+			}
+			for face := 0; face < faces && draws[e.At] < mostDraws; face++ {
 				thrown := at
 				thrown.draws = slices.Clone(at.draws)
 				thrown.draws[e.At] = append(slices.Clone(at.draws[e.At]), face)

@@ -67,7 +67,7 @@ func Ours(pkg string) bool {
 }
 
 // folders are the library's. A student who works in a clone makes others.
-var folders = []string{"", "broadcast", "check", "clock", "consensus", "election", "fd", "link", "mutex", "order", "round", "sim", "snapshot", "trace"}
+var folders = []string{"", "broadcast", "check", "clock", "consensus", "election", "fd", "link", "live", "mutex", "order", "round", "sim", "snapshot", "trace"}
 
 // Frame is one call on a stack.
 type Frame struct {
@@ -98,7 +98,7 @@ func (f Frame) machinery() bool {
 		return false
 	}
 	switch pkg := f.Package(); pkg {
-	case "", "runtime", Module, Module + "/sim", Module + "/sim/scenario", Module + "/sim/oracle", Module + "/check/spec":
+	case "", "runtime", Module, Module + "/live", Module + "/sim", Module + "/sim/scenario", Module + "/sim/oracle", Module + "/check/spec":
 		return true
 	default:
 		return strings.HasPrefix(pkg, "internal/") || pkg == Module+"/internal/source" || !strings.HasSuffix(f.File, ".go")

@@ -26,8 +26,18 @@ const Columns = 88
 
 // Decoded reads a file as UTF-8 with its accents composed, or as UTF-16 if it begins with that mark.
 func Decoded(r io.Reader) io.Reader {
-	return transform.NewReader(r, transform.Chain(xunicode.BOMOverride(xunicode.UTF8.NewDecoder()), norm.NFC))
+	return transform.NewReader(r, byLine{transform.Chain(xunicode.BOMOverride(xunicode.UTF8.NewDecoder()), norm.NFC)})
 }
+
+// byLine gives a line as soon as it is typed. By itself a transformer keeps the last character, in case an accent follows.
+type byLine struct{ transform.Transformer }
+
+func (t byLine) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	return t.Transformer.Transform(dst, src, atEOF || len(src) > 0 && src[len(src)-1] == '\n')
+}
+
+// UnixLines ends every line with a line feed alone.
+func UnixLines(s string) string { return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(s) }
 
 // Word writes s as one word of a scenario: as it is if it can, or else in quotes.
 func Word(s string) string {

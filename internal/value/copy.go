@@ -33,10 +33,7 @@ func shapeOf(t reflect.Type) *shape {
 	if s, ok := shapes.Load(t); ok {
 		return s.(*shape)
 	}
-	s := &shape{}
-	pointer := reflect.PointerTo(t)
-	s.opaque = pointer.Implements(reflect.TypeFor[encoding.BinaryMarshaler]()) &&
-		pointer.Implements(reflect.TypeFor[encoding.BinaryUnmarshaler]()) && !embeds(t)
+	s := &shape{opaque: encodesItself(t)}
 	if s.opaque && flat(t) {
 		shapes.Store(t, &shape{}) // it cannot change, and sees to its own encoding
 		return shapeOf(t)
@@ -50,6 +47,9 @@ func shapeOf(t reflect.Type) *shape {
 				s.boxes = append(s.boxes, f.Offset)
 			}
 		}
+	}
+	if s.flaw == nil && !s.opaque {
+		s.flaw = dropped(t)
 	}
 	if len(s.boxes) < len(s.open) || s.flaw != nil {
 		s.boxes = nil
@@ -263,8 +263,8 @@ func detachMap(v reflect.Value, depth int) *Flaw {
 	if v.IsNil() {
 		return nil
 	}
-	if v.Type().Key().Kind() == reflect.Pointer {
-		return &Flaw{fmt.Sprintf("it holds a %v, whose keys are addresses", v.Type()), "Key the map by value."}
+	if flaw := keyFlaw(v.Type()); flaw != nil {
+		return flaw
 	}
 	fresh := reflect.MakeMapWithSize(v.Type(), v.Len())
 	for entry := v.MapRange(); entry.Next(); {

@@ -27,7 +27,7 @@ func readLines(file string, r io.Reader) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	whole := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded))
+	whole := text.UnixLines(string(decoded))
 	lines := strings.Split(strings.TrimSuffix(whole, "\n"), "\n")
 	if len(lines) > MaxLines {
 		return nil, &Error{file, MaxLines + 1, mistake("Split it.", "a scenario has at most %d lines", MaxLines)}

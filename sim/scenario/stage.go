@@ -117,7 +117,7 @@ func (s *Stage) indicated(form spec.Form, peer upon.ID, value any) {
 	}
 	for i := 0; i < len(s.cued); i++ {
 		c := s.cued[i]
-		if c.At == at && !s.spent(c) && c.When.Verb == form.Verb() && (c.When.Value == "" || c.When.Value == printed(value)) && s.Refusal(c) == "" {
+		if c.At == at && !s.spent(c) && answers(c, form, value) && s.Refusal(c) == "" {
 			s.cued = slices.Delete(s.cued, i, i+1)
 			i--
 			r := s.stack.request(c.Verb)
@@ -127,17 +127,28 @@ func (s *Stage) indicated(form spec.Form, peer upon.ID, value any) {
 	}
 }
 
-func (s *Stage) do(r *request, c spec.Call) {
-	if r.once {
-		s.tops[c.At].spent = append(s.tops[c.At].spent, r)
-	}
-	s.see(spec.Event{At: c.At, Verb: r.verb, Peer: c.Peer, Args: c.Args})
-	c.Process, s.tops[c.At].asked = s.tops[c.At].process, true
-	r.do(s.tops[c.At].module, c)
+// answers reports whether an indication is the cue of a call.
+func answers(c spec.Call, form spec.Form, value any) bool {
+	return c.When.Verb == form.Verb() && (c.When.Value == "" || c.When.Value == printed(value))
 }
 
-func (s *Stage) spent(c spec.Call) bool {
-	return slices.ContainsFunc(s.tops[c.At].spent, func(r *request) bool { return strings.EqualFold(r.verb, c.Verb) })
+func (s *Stage) do(r *request, c spec.Call) {
+	s.see(spec.Event{At: c.At, Verb: r.verb, Peer: c.Peer, Args: c.Args})
+	s.tops[c.At].do(r, c)
+}
+
+func (t *top) do(r *request, c spec.Call) {
+	if r.once {
+		t.spent = append(t.spent, r)
+	}
+	c.Process, t.asked = t.process, true
+	r.do(t.module, c)
+}
+
+func (s *Stage) spent(c spec.Call) bool { return s.tops[c.At].hasSpent(c) }
+
+func (t *top) hasSpent(c spec.Call) bool {
+	return slices.ContainsFunc(t.spent, func(r *request) bool { return strings.EqualFold(r.verb, c.Verb) })
 }
 
 // fresh counts an indication, and reports whether it is still news.

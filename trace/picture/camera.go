@@ -38,14 +38,33 @@ type glimpse struct {
 
 // Shoot notes the stack of a process after one of its steps.
 func (c *Camera) Shoot(names trace.Names, step int, at upon.ID, stack []*upon.Module) {
-	if c.latest == nil {
-		c.detectors, c.latest, c.changes = map[string]bool{}, map[upon.ID][]Change{}, map[int][]Change{}
-		c.unseen = map[upon.ID]glimpse{}
-	}
+	c.open()
 	c.learn(stack, step <= len(names))
 	if c.unseen[at] = (glimpse{step, stack}); step >= c.From {
 		c.CatchUp(names)
 	}
+}
+
+func (c *Camera) open() {
+	if c.latest == nil {
+		c.detectors, c.latest, c.changes = map[string]bool{}, map[upon.ID][]Change{}, map[int][]Change{}
+		c.unseen = map[upon.ID]glimpse{}
+	}
+}
+
+// Unload takes out what has been noted of a step, for another camera to Load, as when each process has its own.
+func (c *Camera) Unload(step int) (layers []string, changes []Change) {
+	changes = c.changes[step]
+	delete(c.changes, step)
+	return slices.Clone(c.layers), changes
+}
+
+// Load adds what another camera has noted, as that of a step.
+func (c *Camera) Load(step int, layers []string, changes []Change) {
+	if c.open(); len(layers) > len(c.layers) {
+		c.layers, c.top = layers, layers[len(layers)-1]
+	}
+	c.changes[step] = append(c.changes[step], changes...)
 }
 
 // CatchUp notes the stacks that are still unseen, as they are now.

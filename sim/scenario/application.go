@@ -1,0 +1,112 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/upon/upon"
+	"github.com/upon/upon/check/spec"
+	"github.com/upon/upon/internal/text"
+	"github.com/upon/upon/trace"
+)
+
+// Application is that of one process under any runtime, as a [Stage] has one for each simulated process.
+// Its methods are called within a step.
+type Application struct {
+	stack *Stack
+	top   top
+	cued  []spec.Call
+	tell  func(trace.Event)
+}
+
+// Attach builds the stack on a process. tell gets each request, reaction and indication.
+func (s *Stack) Attach(p *upon.Process, net upon.Network, tell func(trace.Event)) *Application {
+	a := &Application{stack: s, top: top{module: s.build(p, net), process: p}, tell: tell}
+	for _, i := range s.indications {
+		i.subscribe(a.top.module, func(peer upon.ID, value any) { a.indicated(i.form, peer, value) })
+	}
+	return a
+}
+
+func (a *Application) indicated(form spec.Form, peer upon.ID, value any) {
+	at := a.top.process.Self()
+	a.tell(trace.Event{Kind: trace.Indicate, At: at, Peer: peer, Name: string(form), Value: value})
+	a.see(spec.Event{At: at, Verb: form.Verb(), Peer: peer, Value: value})
+	for i := 0; i < len(a.cued); i++ {
+		if c := a.cued[i]; answers(c, form, value) && !a.top.hasSpent(c) && a.Refusal(c) == "" {
+			a.cued = slices.Delete(a.cued, i, i+1)
+			i--
+			a.do(trace.React, c)
+		}
+	}
+}
+
+func (a *Application) see(e spec.Event) {
+	if a.stack.guarded {
+		a.top.seen = append(a.top.seen, e)
+	}
+}
+
+func (a *Application) do(kind trace.Kind, c spec.Call) {
+	r := a.stack.request(c.Verb)
+	a.tell(trace.Event{Kind: kind, At: c.At, Peer: c.Peer, Name: string(r.form), Value: trace.Args(c.Args)})
+	a.see(spec.Event{At: c.At, Verb: r.verb, Peer: c.Peer, Args: c.Args})
+	a.top.do(r, c)
+}
+
+// Refusal says why the process cannot make a call now, or nothing if it can.
+func (a *Application) Refusal(c spec.Call) string {
+	if r := a.stack.request(c.Verb); r.refuses != nil {
+		return r.refuses(c, a.top.seen)
+	}
+	return ""
+}
+
+// Make makes a call that is not refused or, if it has a cue, gets it ready.
+func (a *Application) Make(c spec.Call) error {
+	switch {
+	case c.When != nil:
+		a.cued = append(a.cued, c)
+	case a.top.hasSpent(c):
+		return fmt.Errorf("a process %s only once", c.Verb)
+	default:
+		a.do(trace.Request, c)
+	}
+	return nil
+}
+
+// Forms gives those of the requests.
+func (s *Stack) Forms() (all []string) {
+	for _, r := range s.requests {
+		all = append(all, string(r.form))
+	}
+	return all
+}
+
+// ParseCall reads a request of one process, as a scenario has it. The name of the process may be left
+// out, and so may the s of the verb. It gives false for a line that has nothing.
+func (s *Script) ParseCall(at upon.ID, line string) (_ spec.Call, ok bool, _ error) {
+	name := s.Names.Of(at)
+	if words := strings.Fields(line); len(words) > 1 && strings.EqualFold(words[0], name) {
+		line = strings.TrimSpace(line)[len(words[0]):]
+	}
+	line = strings.TrimSpace(line)
+	verb := lex(line).keyword()
+	switch {
+	case line == "" || line[0] == '#':
+		return spec.Call{}, false, nil
+	case verb != "" && s.Stack.request(verb) == nil && s.Stack.request(verb+"s") != nil:
+		line = verb + "s" + line[len(verb):]
+	case s.Stack.request(verb) == nil:
+		return spec.Call{}, false, text.Unknown("request", strings.Fields(line)[0], s.Stack.Forms())
+	}
+	lines, err := s.ParseLines(name + " " + line)
+	if located, ok := errors.AsType[*Error](err); ok {
+		return spec.Call{}, false, located.Err
+	} else if err != nil {
+		return spec.Call{}, false, err
+	}
+	return lines[0].Call, true, nil
+}
