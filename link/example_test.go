@@ -54,6 +54,12 @@ func ExampleAcked() {
 	// Output: b a in 5 messages
 }
 
+// The greeting is what is lost, and is sent again. Then a and b go together, and one report answers both.
+func ExampleWindowed() {
+	firstIsLost(func(p *upon.Process, net upon.Network) upon.Network { return link.NewWindowed(p, net, time.Second, 8) })
+	// Output: a b in 6 messages
+}
+
 // b waits for the second copy of a, at no cost in messages.
 func ExampleFIFO() {
 	firstIsLost(func(p *upon.Process, net upon.Network) upon.Network {

@@ -38,8 +38,9 @@ func (r *roundTrip) measured(took time.Duration) {
 // heard ends a back-off towards a peer that was away.
 func (r *roundTrip) heard() { r.timeout = min(r.timeout, max(r.guess, r.mean+4*r.deviation)) }
 
+// backOff adds a quarter. To double would leave a link that loses half of its packets idle most of the time.
 func (r *roundTrip) backOff() time.Duration {
-	r.timeout = max(r.timeout, min(2*r.timeout, max(mostBackOff, 32*r.guess, 4*r.mean)))
+	r.timeout = max(r.timeout, min(r.timeout+r.timeout/4, max(mostBackOff, 32*r.guess, 4*r.mean)))
 	return r.timeout
 }
 

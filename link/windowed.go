@@ -23,7 +23,7 @@ import (
 //	Implements  FIFO links (PL1 to PL3, FIFO)
 //	Uses        fair-loss links
 //	Model       asynchronous, any number of crashes; a process may restart, and then
-//	            misses what was in flight to it
+//	            misses what was transmitted before its sender knew
 //	Cost        2 messages to open a stream; then 1 for each message, and a report for each burst
 //	Memory      what is not yet acknowledged; at a receiver, a window for each life of each sender
 //
@@ -247,11 +247,15 @@ func (l *Windowed) SetWindow(window int) { l.window = max(window, 1) }
 func (l *Windowed) Backlog(q upon.ID) int { return l.out[q].unacked.len() }
 
 // Abandon forgets the messages for q, which must have crashed.
-func (l *Windowed) Abandon(q upon.ID) {
+func (l *Windowed) Abandon(q upon.ID) { l.reopen(q, l.Backlog(q)) }
+
+// Restarted is for a runtime that learns of a new life of q before the link does. What is sent from now on is for that life.
+func (l *Windowed) Restarted(q upon.ID) { l.reopen(q, l.out[q].flying) }
+
+func (l *Windowed) reopen(q upon.ID, dropped int) {
 	s := &l.out[q]
-	if s.unacked.len() > 0 {
-		s.restart(s.unacked.len())
-		s.life = 0
-		l.fill(q)
-	}
+	s.restart(dropped)
+	s.life, s.running = 0, false
+	s.trip.heard()
+	l.fill(q)
 }

@@ -148,7 +148,9 @@ func (c *core) mountOwn(mount func()) {
 func (c *core) enter() bool {
 	before := c.now
 	c.now = time.Since(c.born)
-	c.checkAlive(c.now - before)
+	if c.checkAlive(c.now - before); c.err == nil {
+		c.heedRestarts()
+	}
 	return c.err == nil
 }
 

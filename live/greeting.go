@@ -54,6 +54,10 @@ func (p *port) greeted(h header, in cipher.AEAD, body []byte) {
 			p.log.Warn("a peer has started again, and a crash is for ever: it is told to stop", "peer", h.from)
 			q.verdict.Store(deadForEver)
 		}
+		if q.in != nil {
+			q.reborn.Store(true)
+			p.reborn.Store(true)
+		}
 		q.verdict.CompareAndSwap(deadForThisLife, alive)
 		q.life, q.in, q.offer, q.partials, g.Ask = h.life, in, fresh(), partials{}, true
 		q.seen.from(h.counter)

@@ -51,7 +51,7 @@ type Node[M any] struct {
 }
 
 // Start opens the transport and the disk, waits until it has met every peer, and builds the stack. A process
-// that is recovering does not wait. The node runs until it is closed, it fails, or the context ends.
+// that is recovering waits only for a moment. The node runs until it is closed, it fails, or the context ends.
 func Start[M any](ctx context.Context, config Config, build func(*upon.Process, upon.Network) M) (*Node[M], error) {
 	c, err := open(config)
 	if err != nil {
@@ -107,8 +107,14 @@ func open(config Config) (c *core, err error) {
 func (c *core) meet() error {
 	reminder := time.NewTimer(2 * time.Second)
 	defer reminder.Stop()
-	for !c.NoWait && (c.disk == nil || !c.disk.Used) && c.port.strangers().Len() > 0 {
+	var enough <-chan time.Time
+	if c.disk != nil && c.disk.Used { // some may be gone for good
+		enough = time.After(250 * time.Millisecond)
+	}
+	for !c.NoWait && c.port.strangers().Len() > 0 {
 		select {
+		case <-enough:
+			return nil
 		case <-c.acquainted:
 		case <-reminder.C:
 			c.Logger.Info("waiting for peers", "peers", c.port.strangers().String(), "hint", c.hint())

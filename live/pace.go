@@ -11,6 +11,7 @@ import (
 type backlogged interface {
 	Backlog(q upon.ID) int
 	Abandon(q upon.ID)
+	Restarted(q upon.ID)
 	SetWindow(messages int)
 }
 
@@ -79,6 +80,28 @@ func (c *core) admit() error {
 	return c.err
 }
 
+// heedRestarts tells the links of each new life that the port has met. It comes before any step, and that life's
+// Start returns only after the meeting, so what is sent from then on is not taken for a message to the last one.
+func (c *core) heedRestarts() {
+	if !c.port.reborn.Load() || !c.port.reborn.Swap(false) {
+		return
+	}
+	for id, q := range c.port.peers {
+		if q.reborn.Swap(false) {
+			c.tellLinks(backlogged.Restarted, upon.ID(id))
+		}
+	}
+}
+
+func (c *core) tellLinks(news func(backlogged, upon.ID), q upon.ID) {
+	c.fail(c.host.Do(func() {
+		for _, l := range c.links {
+			news(l, q)
+		}
+	}))
+	c.progress.Broadcast()
+}
+
 // watchPeers gives up on a peer that has held requests up for too long, and drops what waits for the dead. A
 // perfect link may lose messages only for a process that has crashed, so that is what the peer is then told.
 func (c *core) watchPeers() {
@@ -86,12 +109,7 @@ func (c *core) watchPeers() {
 		to, heard := upon.ID(id), q.heard.Swap(false)
 		switch backlog := c.backlog(to); {
 		case backlog > 0 && q.verdict.Load() != alive:
-			c.fail(c.host.Do(func() {
-				for _, l := range c.links {
-					l.Abandon(to)
-				}
-			}))
-			c.progress.Broadcast()
+			c.tellLinks(backlogged.Abandon, to)
 		case heard || backlog <= c.most || to == c.Self:
 			c.lagging[id] = 0
 		case c.lagging[id] == 0:

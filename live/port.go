@@ -23,6 +23,7 @@ type port struct {
 	log       *slog.Logger
 	counts    counts
 	peers     []*peer
+	reborn    atomic.Bool // some peer is
 	// met is called when a peer is first known to know this life. banish is called if a peer has declared it dead.
 	met    func()
 	banish func(by upon.ID)
@@ -44,8 +45,8 @@ type peer struct {
 	out     cipher.AEAD
 	counter uint64
 
-	heard   atomic.Bool // since the node last looked
-	verdict atomic.Int32
+	heard, reborn atomic.Bool // since the node last looked
+	verdict       atomic.Int32
 
 	mu       sync.Mutex
 	life     uint64 // or 0 until it has been met

@@ -50,6 +50,7 @@ func specify[B broadcast.Broadcaster]() spec.Spec[B] {
 		Indications: []spec.Indication[B]{spec.Delivers[B]()},
 		Workload:    Messages.Workload,
 		Small:       Messages.Small,
+		Long:        Messages.Long,
 		Related:     []spec.Property{beb1, beb2, beb3, rb1, rb2, rb3, rb4, urb4},
 	}
 }

@@ -30,6 +30,9 @@ type Spec[M any] struct {
 	// Small gives the workloads of an exhaustive search, the smallest first. Each process
 	// makes its own requests in order. If it is nil, a few short ones are drawn from Workload.
 	Small func(n int) [][]Call
+	// Long, if set, draws about so many requests, for the one run that real processes make.
+	// If it is nil, the longest of some draws from Workload serves.
+	Long func(r *rand.Rand, n, count int) []Call
 	// Inputs, if set, says that the requests are the inputs of a round-based algorithm: each process
 	// makes one, before any time passes. It gives the workloads whose executions a search in lock
 	// step counts. That search tries those of Small too.

@@ -48,6 +48,24 @@ func (k Messages) Workload(r *rand.Rand, n int) []Call {
 	return calls
 }
 
+// Long is one workload after another, each with payloads of its own.
+func (k Messages) Long(r *rand.Rand, n, count int) (calls []Call) {
+	for len(calls) < count {
+		before := len(calls)
+		rename := func(payload string) string {
+			number, _ := strconv.Atoi(payload[1:]) // Workload has named it
+			return "m" + strconv.Itoa(before+number)
+		}
+		for _, c := range k.Workload(r, n) {
+			if c.Args = []string{rename(c.Args[0])}; c.When != nil {
+				c.When = &Cue{Verb: c.When.Verb, Value: rename(c.When.Value)}
+			}
+			calls = append(calls, c)
+		}
+	}
+	return calls[:count]
+}
+
 // converse makes each call an answer to the one before. Between pairs, the chain starts
 // beside a first message, and ends at the same receiver, which it may reach sooner.
 func (k Messages) converse(r *rand.Rand, calls []Call) {

@@ -70,6 +70,7 @@ while it injects faults. It then judges their merged traces by the algorithm's s
 	s.addTo(cmd, cluster.MaxProcesses, fmt.Sprint(usual))
 	f := cmd.Flags()
 	w.addTo(f, time.Second)
+	f.IntVar(&c.Requests, "requests", 60, "how many requests to make, if the algorithm takes so many")
 	f.IntVar(&c.Kills, "kill", 0, "kill so many processes, with SIGKILL")
 	f.IntVar(&c.Restarts, "restart", 0, "kill a process and start it again, so many times")
 	f.IntVar(&c.Pauses, "pause", 0, "stop a process for a while, with SIGSTOP, so many times")

@@ -61,6 +61,7 @@ func TestWholeStacksNeedNoOracle(t *testing.T) {
 		"fifo over eager-rb over perfect-link":                                sim.FairLossLinks,
 		"lamport-to over beb over fifo-link over acked-link":                  sim.FairLossLinks,
 		"lamport-to over fifo over beb; links perfect":                        sim.PerfectLinks,
+		"abcast over windowed-link window=1":                                  sim.FairLossLinks,
 		"abcast over acked-link":                                              sim.FairLossLinks,
 		"causal-link over acked-link":                                         sim.FairLossLinks,
 		"hierarchical over heartbeat-fd":                                      sim.PerfectLinks,

@@ -24,8 +24,11 @@ import (
 	"github.com/upon/upon/trace"
 )
 
-// MaxProcesses is the size of the largest cluster.
-const MaxProcesses = 32
+// The size of the largest cluster, and of its longest workload.
+const (
+	MaxProcesses = 32
+	MaxRequests  = 10_000
+)
 
 // KeyVariable is the variable of the environment from which a member takes its key.
 const KeyVariable = "UPON_KEY"
@@ -36,6 +39,8 @@ type Cluster struct {
 	Properties []spec.Property
 	N          int
 	Seed       uint64
+	// Requests is how many to make, as far as the specification has a workload of that length.
+	Requests int
 	// Command starts a member, once the flags --id, --hosts, --dir and --record are added to it.
 	Command []string
 	// Kills are for good, and Restarts are kills after which the process starts again. A pause or a partition lasts for Outage.

@@ -35,6 +35,8 @@ func (c *cluster) validate() error {
 		return fmt.Errorf("a cluster has 1 to %d processes, not %d", MaxProcesses, c.N)
 	case min(c.Kills, c.Restarts, c.Pauses, c.Partitions) < 0 || max(c.Restarts, c.Pauses, c.Partitions) > 10_000 || c.Outage < 0 || c.Timeout <= 0:
 		return errors.New("faults are counted from 0 to 10,000, and times are above zero")
+	case c.Requests < 1 || c.Requests > MaxRequests:
+		return fmt.Errorf("--requests is from 1 to %d, not %d", MaxRequests, c.Requests)
 	case c.Kills > most:
 		return fmt.Errorf("--kill is %d, and in the model %v at most %d of %d may crash. To see what happens beyond it, add -f %[1]d", c.Kills, model, most, c.N)
 	case c.Restarts > 0 && !model.Recovery:
@@ -45,12 +47,16 @@ func (c *cluster) validate() error {
 	return nil
 }
 
-// workload is the longest of some that the specification draws, of those that end.
+// workload is a long one or else, of some that the specification draws, the longest that ends.
 func (c *cluster) workload(r *rand.Rand) (calls []spec.Call) {
-	const draws, longest = 32, 200
+	const draws = 256
+	if c.Stack.Long != nil {
+		return c.Stack.Long(r, c.N, c.Requests)
+	}
 	endless := func(call spec.Call) bool { return call.Verb == "insists" || call.Verb == "repeats" }
 	for range draws {
-		if other := c.Stack.Workload(r, c.N); len(other) > len(calls) && len(other) <= longest && !slices.ContainsFunc(other, endless) {
+		if other := c.Stack.Workload(r, c.N); !slices.ContainsFunc(other, endless) &&
+			(calls == nil || len(other) <= c.Requests && len(other) > len(calls) || len(calls) > max(c.Requests, len(other))) {
 			calls = other
 		}
 	}

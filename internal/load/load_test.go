@@ -21,7 +21,7 @@ func start(t *testing.T, name string, n int) *load.Run {
 func TestMessagesOfOneRequest(t *testing.T) {
 	for _, n := range []int{2, 5, 12} {
 		for name, cost := range map[string]int{
-			"acked-link": 2, "fifo-link": 1, "causal-link": 1,
+			"acked-link": 2, "windowed-link": 2 + 2, "fifo-link": 1, "causal-link": 1,
 			"fifo over beb": n, "causal over beb": n, "lamport-to": n * n, "abcast": 3 * n, "sequencer over beb": 2 * n,
 			"bracha": n + 2*n*n, "failover-sequencer": 2*n + n*n, "consensus-to over hierarchical": n + n*n + n*n,
 		} {
@@ -175,7 +175,7 @@ func TestHoldBackQueuesBearArrivalsInReverse(t *testing.T) {
 // The others say in their comments what they must remember.
 func TestMemoryStaysFlat(t *testing.T) {
 	for _, name := range []string{
-		"acked-link", "fifo-link", "causal-link", "heartbeat-fd", "ping-fd", "adaptive-fd", "boosted-fd",
+		"acked-link", "windowed-link", "fifo-link", "causal-link", "heartbeat-fd", "ping-fd", "adaptive-fd", "boosted-fd",
 		"eager-rb", "all-ack-urb", "majority-urb", "ack-tree", "gossip",
 		"fifo over eager-rb", "causal over eager-rb", "sequencer over eager-rb", "lamport-to", "abcast", "failover-sequencer",
 	} {

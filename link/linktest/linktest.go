@@ -41,6 +41,7 @@ var links = spec.Spec[upon.Network]{
 	Indications: []spec.Indication[upon.Network]{spec.Delivers[upon.Network]()},
 	Workload:    Messages.Workload,
 	Small:       Messages.Small,
+	Long:        Messages.Long,
 	Related:     []spec.Property{pl1, pl2, noCreation, fifo},
 }
 

@@ -18,8 +18,11 @@ import (
 // crash: before the dead process's last messages, or long after all else.
 func Perfect(p *upon.Process) fd.Perfect {
 	d := &perfect{}
+	already := sim.Consult(p, sim.Perfect, func(_ trace.Kind, q upon.ID) { d.detected.Add(q) }) // first, since a real runtime refuses it
 	d.detected = fd.NewCrashes(p.Mount("P", d))
-	consult(p, sim.Perfect, trace.Detect, func(_ trace.Kind, q upon.ID) { d.detected.Add(q) })
+	for q := range already.All() {
+		d.detected.Add(q)
+	}
 	return d.detected
 }
 

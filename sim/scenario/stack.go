@@ -24,6 +24,7 @@ type Stack struct {
 
 	Abstraction         string
 	Workload            func(r *rand.Rand, n int) []spec.Call
+	Long                func(r *rand.Rand, n, count int) []spec.Call
 	Recovered           func(r *rand.Rand, at upon.ID) []spec.Call
 	Small, Inputs       func(n int) [][]spec.Call
 	Deep                bool
@@ -70,7 +71,7 @@ func Bind[M any](s spec.Spec[M], model sim.Model, build func(*upon.Process, upon
 		return nil, err
 	}
 	stack := &Stack{
-		Model: model, Abstraction: s.Name, Workload: s.Workload, Properties: s.Properties, Related: s.Related,
+		Model: model, Abstraction: s.Name, Workload: s.Workload, Long: s.Long, Properties: s.Properties, Related: s.Related,
 		Small: s.Small, Inputs: s.Inputs, Recovered: s.Recovered, Deep: s.Deep, repeats: s.Repeats, Restless: s.Restless,
 		Section: s.Section, Cuts: s.Cuts, build: func(p *upon.Process, net upon.Network) any { return build(p, net) },
 	}

@@ -8,6 +8,7 @@ import (
 func links() []Fault {
 	stubborn, perfect := in("stubborn-link", "link/stubborn.go"), in("perfect-link", "link/perfect.go")
 	acked, fifo := in("acked-link", "link/acked.go"), in("fifo-link", "link/fifo.go")
+	windowed := in("windowed-link", "link/windowed.go")
 	const firstCopy = "pl.delivered.Add(upon.MessageID{Origin: p, Seq: d.Seq})"
 	sends := []spec.Call{{Verb: "sends", Args: []string{"m"}}}
 	return []Fault{
@@ -27,6 +28,13 @@ func links() []Fault {
 			within(Search{Processes: 1, Depth: 22, Sends: 30, Only: check.Timeouts | check.Losses, Requests: sends}),
 		acked("takes-an-ack-for-all-before", "PL1", "t := ticket{p, a.Seq}", "t := ticket{p, a.Seq}; pl.unacked[ticket{p, a.Seq - 1}].timer.Stop()"),
 		acked("delivers-every-copy", "PL2", firstCopy, "true"),
+
+		windowed("does-not-report-a-duplicate", "PL1", "	s.echo = max(s.echo, d.Try)\n", "	s.echo = max(s.echo, d.Try); if again { return }\n",
+			"	if s.pending.Put(d.Seq, d.Body); d.Seq", "	again := d.Seq < s.pending.Next(); if s.pending.Put(d.Seq, d.Body); d.Seq").
+			within(Search{Processes: 1, Depth: 4, Sends: 12, Only: check.Timeouts | check.Losses, Requests: sends}),
+		windowed("takes-an-echo-for-all-before", "PL1 panic", "if t.seq >= s.base && !r.Early.has(t.seq) {", "if t.seq >= s.base && t.try == r.Echo {"),
+		windowed("says-hello-only-once", "PL1", "	if s.life == 0 {\n		l.fl.Send(q, hello{s.id})\n", "	if s.life == 0 {\n"),
+		windowed("restarts-at-every-welcome", "PL1 FIFO", "if w.Stream != s.id || w.Life == s.life {", "if w.Stream != s.id {"),
 
 		fifo("counts-all-receivers-together", "PL1", "Seq: fpl.sent[q]", "Seq: fpl.sent[0]", "fpl.sent[q]++", "fpl.sent[0]++"),
 		fifo("frees-only-one", "PL1", "fpl.deliver.Trigger(p, m)", "fpl.deliver.Trigger(p, m); break"),
