@@ -3,6 +3,7 @@ package check
 import (
 	"maps"
 	"slices"
+	"sort"
 
 	"github.com/upon/upon"
 	"github.com/upon/upon/check/spec"
@@ -23,21 +24,35 @@ type Observation struct {
 	Doubt string
 }
 
-// Judge gives the verdict of each property on the run. Of one that breaks safety it keeps what led to that.
+// Judge gives the verdict of each property on the run. Of one that breaks only safety it keeps what led to that.
 func (o *Observation) Judge(properties []spec.Property) *Run {
 	run := o.judge(o.Trace, properties)
-	unsafe := func(c scenario.Check) bool { return c.Violation != nil && !c.Property.Liveness }
-	if marks := slices.Collect(maps.Keys(run.marks())); o.Breach == nil && slices.ContainsFunc(run.Checks, unsafe) {
-		past := o.judge(o.Trace.Past(marks...), properties)
+	if run.Verdict != Violated || o.Breach != nil || slices.ContainsFunc(run.Checks, func(c scenario.Check) bool { return c.Violation != nil && c.Property.Liveness }) {
+		return run
+	}
+	// try takes a part of the run in its place, if that has the same violations.
+	try := func(part trace.Trace) bool {
+		shorter := o.judge(part, properties)
 		for i, c := range run.Checks {
 			if c.Violation == nil {
-				past.Checks[i] = c
-			} else if !unsafe(c) || !unsafe(past.Checks[i]) {
-				return run
+				shorter.Checks[i] = c
+			} else if shorter.Checks[i].Violation == nil {
+				return false
 			}
 		}
-		past.Verdict = run.Verdict
-		return past
+		run = shorter
+		return true
+	}
+	sort.Search(len(o.Trace.Events), func(end int) bool {
+		for end < len(o.Trace.Events) && o.Trace.Events[end].Kind.IsEffect() {
+			end++
+		}
+		start := o.Trace
+		start.Events, start.Lull = start.Events[:end], 0
+		return try(start)
+	})
+	if marks := slices.Collect(maps.Keys(run.marks())); !try(run.Trace.Past(marks...)) {
+		try(run.Trace.Past(append(marks, len(run.Trace.Events)-1)...))
 	}
 	return run
 }

@@ -1,64 +1,62 @@
-// Command chat is a group chat in which an answer overtakes its question, until causal
-// order is put under it. The application is the same both times.
+// Command chat is a group chat. With no flags it simulates one in which an answer overtakes its
+// question, until causal order is put under it. With flags, the same stack is one real member:
+//
+//	go run ./examples/chat -id 1 -hosts examples/chat/hosts
+//	go run ./examples/chat -id 2 -hosts examples/chat/hosts
+//	go run ./examples/chat -id 3 -hosts examples/chat/hosts -loss 0.3
 package main
 
 import (
-	"fmt"
+	"context"
+	"flag"
+	"io"
 	"log"
+	"os"
+	"os/signal"
 
 	"github.com/upon/upon"
 	"github.com/upon/upon/broadcast"
+	"github.com/upon/upon/live"
 	"github.com/upon/upon/order"
-	"github.com/upon/upon/sim"
 )
 
-const (
-	asker upon.ID = iota
-	answerer
-	reader
+func reliable(p *upon.Process, net upon.Network) broadcast.Broadcaster {
+	return broadcast.NewEager(p, broadcast.NewBestEffort(p, net))
+}
 
-	question = "Where is the lecture?"
-	answer   = "Room 515."
-)
+func causal(p *upon.Process, net upon.Network) broadcast.Broadcaster {
+	return order.NewCausal(p, reliable(p, net))
+}
 
 func main() {
-	reliable := func(p *upon.Process, net upon.Network) broadcast.Broadcaster {
-		return broadcast.NewEager(p, broadcast.NewBestEffort(p, net))
+	id := flag.Int("id", 0, "this member's id in the hosts file")
+	hosts := flag.String("hosts", "", `file with a line "id host port" for each member`)
+	key := flag.String("key", "", "file with the shared key, unless all hosts are loopback")
+	loss := flag.Float64("loss", 0, "chance that a packet is lost")
+	log.SetFlags(0)
+	if flag.Parse(); flag.NFlag() == 0 {
+		lesson()
+		return
+	} else if *id < 1 || *hosts == "" {
+		log.Fatal("A real member needs -id, from 1, and -hosts.")
 	}
-	fmt.Println("Over reliable broadcast,", reader, "reads:")
-	chat(reliable)
-
-	fmt.Println("Over causal broadcast,", reader, "reads:")
-	chat(func(p *upon.Process, net upon.Network) broadcast.Broadcaster {
-		return order.NewCausal(p, reliable(p, net))
-	})
-}
-
-func chat(below func(*upon.Process, upon.Network) broadcast.Broadcaster) {
-	system, err := sim.New(sim.Config{Model: sim.FailureFree, N: 3}, func(p *upon.Process, net upon.Network) broadcast.Broadcaster {
-		room := below(p, net)
-		upon.Deliver(room, func(from upon.ID, line string) {
-			if p.Self() == answerer && line == question {
-				room.Broadcast(answer)
-			}
-			if p.Self() == reader {
-				fmt.Printf("  %v: %s\n", from, line)
-			}
-		})
-		return room
-	})
+	config := live.Config{Self: upon.ID(*id - 1), Hosts: read(*hosts, live.ReadHosts), Name: "chat", Faults: live.Faults{Loss: *loss}}
+	if *key != "" {
+		config.Key = read(*key, live.ReadKey)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := join(ctx, config, os.Stdin, os.Stdout)
+	stop()
 	must(err)
-	must(system.Do(asker, func(room broadcast.Broadcaster) { room.Broadcast(question) }))
-	must(system.Receive(newest(system, asker, answerer)))
-	must(system.Receive(newest(system, answerer, reader))) // the answer, ahead of every copy of the question
-	must(system.Settle())
 }
 
-func newest(system *sim.System[broadcast.Broadcaster], from, to upon.ID) (number int) {
-	for m := range system.Between(from, to) {
-		number = m.Number
-	}
-	return number
+func read[T any](name string, decode func(string, io.Reader) (T, error)) T {
+	file, err := os.Open(name)
+	must(err)
+	defer file.Close()
+	decoded, err := decode(name, file)
+	must(err)
+	return decoded
 }
 
 func must(err error) {

@@ -17,7 +17,7 @@ import (
 func (c *cluster) settle() bool {
 	const enough = 4 // polls with nothing missing
 	var before []status
-	calm, pause := 0, c.Quiet+50*time.Millisecond
+	calm, unmade, pause := 0, 0, c.Quiet+50*time.Millisecond
 	for end := time.Now().Add(c.Timeout); c.err == nil && c.doubt == ""; c.wait(pause, nil) {
 		now := c.poll(time.Until(end))
 		truthful, idle := c.truthful(now), c.idle(now)
@@ -36,8 +36,8 @@ func (c *cluster) settle() bool {
 			break
 		}
 		run := o.Judge(c.Properties)
-		if calm++; !truthful || slices.ContainsFunc(c.members, func(p *process) bool { return p.up && len(p.unmade) > 0 }) {
-			calm = 0
+		if calm++; !truthful || unmade != c.unmade() { // some may wait for ever, as in a deadlock
+			calm, unmade = 0, c.unmade()
 		} else if run.Verdict == check.Inconclusive && (!c.Stack.Repeats() || calm > enough) {
 			calm = 0
 		}
@@ -54,6 +54,13 @@ func (c *cluster) settle() bool {
 		}
 	}
 	return false
+}
+
+func (c *cluster) unmade() (requests int) {
+	for _, p := range c.members {
+		requests += len(p.unmade)
+	}
+	return requests
 }
 
 // poll gives the status of each process that is up, or nil if some gives none in time.

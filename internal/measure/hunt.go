@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -138,23 +137,13 @@ func probeWith(t task) (all outcomes, err error) {
 		return all, err
 	}
 	root := strings.TrimSpace(string(found))
-	source, err := f.Apply(root)
-	if err != nil {
-		return all, err
-	}
 	dir, err := os.MkdirTemp("", "upon-planted-")
 	if err != nil {
 		return all, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	faulty, overlay, binary := filepath.Join(dir, "faulty.go"), filepath.Join(dir, "overlay.json"), filepath.Join(dir, "probe.exe")
-	replace, err := json.Marshal(map[string]map[string]string{"Replace": {filepath.Join(root, f.File): faulty}})
-	if err = errors.Join(err, os.WriteFile(faulty, []byte(source), 0o600), os.WriteFile(overlay, replace, 0o600)); err != nil {
-		return all, err
-	}
-	build := exec.Command("go", "-C", root, "build", "-overlay", overlay, "-ldflags=-s -w", "-o", binary, "./internal/measure")
-	build.Env = append(os.Environ(), "GOGC=400") // most of a short probe's time is the compiler's
-	if _, err = output(build); err != nil {
+	binary, err := f.Build(root, "./internal/measure", dir)
+	if err != nil {
 		return all, err
 	}
 	order, err := json.Marshal(t)

@@ -4,8 +4,11 @@
 package planted
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -101,6 +104,25 @@ func (f Fault) Apply(root string) (string, error) {
 		source = strings.Replace(source, f.Edits[i], f.Edits[i+1], 1)
 	}
 	return source, nil
+}
+
+// Build compiles a command of the module into a directory, with the fault in it.
+func (f Fault) Build(root, command, dir string) (binary string, err error) {
+	source, err := f.Apply(root)
+	if err != nil {
+		return "", err
+	}
+	faulty, overlay, binary := filepath.Join(dir, "faulty.go"), filepath.Join(dir, "overlay.json"), filepath.Join(dir, "faulty.exe")
+	replace, err := json.Marshal(map[string]map[string]string{"Replace": {filepath.Join(root, f.File): faulty}})
+	if err = errors.Join(err, os.WriteFile(faulty, []byte(source), 0o600), os.WriteFile(overlay, replace, 0o600)); err != nil {
+		return "", err
+	}
+	build := exec.Command("go", "-C", root, "build", "-overlay", overlay, "-ldflags=-s -w", "-o", binary, command)
+	build.Env = append(os.Environ(), "GOGC=400") // most of a short probe's time is the compiler's
+	if said, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w: %s", err, said)
+	}
+	return binary, nil
 }
 
 // in makes faults of one algorithm.
