@@ -86,6 +86,11 @@ func TestEachBreachHasItsOwnDiagnosis(t *testing.T) {
 			upon.Uncarriable, []string{"field body", "capital letter"}},
 		"a function in a message": {spoilt(func(b *toy) { b.wrap = func(any) any { return parcel{Body: func() {}} } }),
 			upon.Uncarriable, []string{"it holds a func()"}},
+		"a type that the receiver could not decode": {spoilt(func(b *toy) {
+			type dated struct{ When any }
+			upon.Deliver(b.net, func(upon.ID, dated) {})
+			b.on = func(from upon.ID, _ parcel) { b.net.Send(from, dated{time.January}) }
+		}), upon.Uncarriable, []string{"field When of check_test.dated holds a time.Month", "upon.Register[time.Month](p)"}},
 		"a panic": {spoilt(func(b *toy) { b.on = func(from upon.ID, m parcel) { _ = m.Path[from] } }),
 			upon.Panicked, []string{"index out of range", "(breach_test.go:", "Mend the line named"}},
 		"a handler that sends for ever": {spoilt(func(b *toy) {

@@ -60,8 +60,9 @@ func (p *port) sendLong(to upon.ID, encoded []byte) {
 func (p *port) sendFragment(m *keptMessage, index int) {
 	_, each := p.fragments(len(m.encoded))
 	body := order.AppendUint32(order.AppendUint32(order.AppendUint64(p.kept.body[:0], m.number), uint32(len(m.encoded))), uint32(index))
-	p.kept.body = append(body, m.encoded[index*each:min((index+1)*each, len(m.encoded))]...)
-	p.put(m.to, fragmentKind, p.kept.body)
+	body = append(body, m.encoded[index*each:min((index+1)*each, len(m.encoded))]...)
+	p.put(m.to, fragmentKind, body)
+	p.kept.body = body
 }
 
 // resend answers a request, which is the number of a message and the indices of some fragments.

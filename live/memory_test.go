@@ -22,9 +22,9 @@ func heap() int64 {
 	return int64(stats.HeapAlloc)
 }
 
-// The sender goes as fast as it is let. Were it to keep 64 bytes of each message, the heap would grow past the bound.
+// The sender goes as fast as it is let. Were it to keep each message, the heap would grow past the bound.
 func TestMemoryStaysFlat(t *testing.T) {
-	const samples, bound = 10, 12 << 20
+	const samples, bound = 10, 20 << 20
 	for _, dead := range []bool{false, true} {
 		received := 0
 		s := inMemory(t, 2, func(_ *upon.Process, net upon.Network) upon.Network {

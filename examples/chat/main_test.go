@@ -45,7 +45,8 @@ func TestNoRealMemberReadsAnAnswerBeforeItsQuestion(t *testing.T) {
 			lines := bufio.NewScanner(eyes)
 			for turn := range turns { // P1 and P2 answer each other
 				if turn%2 == int(id) {
-					fmt.Fprintln(typist, turn)
+					_, err := fmt.Fprintln(typist, turn)
+					assert.NoError(t, err)
 				}
 				lines.Scan()
 				assert.Equal(t, fmt.Sprintf(`P%d: "%d"`, 1+turn%2, turn), lines.Text())

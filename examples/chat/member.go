@@ -17,7 +17,7 @@ func join(ctx context.Context, config live.Config, keyboard io.Reader, screen io
 	node, err := live.Start(ctx, config, func(p *upon.Process, net upon.Network) broadcast.Broadcaster {
 		room := causal(p, net)
 		upon.Deliver(room, func(from upon.ID, line string) {
-			live.Emit(p, func() { fmt.Fprintf(screen, "%v: %q\n", from, line) }) // quoted, so that no line can steer the terminal
+			live.Emit(p, func() { _, _ = fmt.Fprintf(screen, "%v: %q\n", from, line) }) // quoted, so that no line can steer the terminal
 		})
 		return room
 	})
@@ -27,7 +27,10 @@ func join(ctx context.Context, config live.Config, keyboard io.Reader, screen io
 	slog.Info("everybody is here: type a line")
 	go func() {
 		lines := bufio.NewScanner(keyboard)
-		for lines.Scan() && node.Do(func(room broadcast.Broadcaster) { room.Broadcast(lines.Text()) }) == nil {
+		for lines.Scan() {
+			if node.Do(func(room broadcast.Broadcaster) { room.Broadcast(lines.Text()) }) != nil {
+				return // Close says why
+			}
 		}
 		if lines.Err() != nil {
 			slog.Error("no more lines are read", "error", lines.Err())

@@ -15,7 +15,6 @@ import (
 
 func TestALineIsReadAsSoonAsItIsTyped(t *testing.T) {
 	keyboard, typist := io.Pipe()
-	defer typist.Close()
 	lines := bufio.NewScanner(text.Decoded(keyboard))
 	for typed, want := range map[string]string{"1\n": "1", "cafe\u0301\n": "café", "\n": ""} {
 		go fmt.Fprint(typist, typed) //nolint:errcheck // the line would be missing
