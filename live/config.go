@@ -36,15 +36,16 @@ type Config struct {
 	Transport Opener
 	// FairLoss gives the stack the bare network, where it would get perfect FIFO links.
 	FairLoss bool
-	// Dir is where the process has its stable storage. It is made if need be. Without it, to store is a breach.
+	// Dir is where the process has its stable storage. It is made if need be. Without it, to store is a
+	// breach, unless Crashes is ForEver.
 	Dir string
 	// Crashes says whether a process may come back.
 	Crashes Crashes
 	// Delay is the bound on delays, for an algorithm that needs one. It must cover the pauses of
-	// a busy machine too. A process that overruns it is stopped.
+	// a busy machine too, and be the same at every process. A process that overruns it is stopped.
 	Delay time.Duration
 	// Patience is how long requests wait for a silent peer that is far behind, before that is
-	// declared dead and its messages are dropped. It is ten seconds unless it is set.
+	// declared dead and its messages are dropped. Drain waits as long. It is ten seconds unless it is set.
 	Patience time.Duration
 	// NoWait starts the process before it has met its peers.
 	NoWait bool
@@ -102,7 +103,7 @@ func ReadHosts(file string, r io.Reader) ([]string, error) {
 		return nil, err
 	}
 	var hosts []string
-	lines := map[string]int{}
+	lines, socket := map[string]int{}, strings.NewReplacer("localhost:", "127.0.0.1:").Replace
 	for i, line := range strings.Split(whole, "\n") {
 		number := i + 1
 		line, _, _ = strings.Cut(line, "#")
@@ -114,11 +115,11 @@ func ReadHosts(file string, r io.Reader) ([]string, error) {
 		switch {
 		case err != nil:
 		case hosts[id-1] != "":
-			err = fmt.Errorf("id %d is on line %d already", id, lines[hosts[id-1]])
-		case lines[address] != 0:
-			err = fmt.Errorf("line %d has the same host and port. Give each process its own", lines[address])
+			err = fmt.Errorf("id %d is on line %d already", id, lines[socket(hosts[id-1])])
+		case lines[socket(address)] != 0:
+			err = fmt.Errorf("line %d has the same host and port. Give each process its own", lines[socket(address)])
 		default:
-			hosts[id-1], lines[address] = address, number
+			hosts[id-1], lines[socket(address)] = address, number
 			continue
 		}
 		return nil, fmt.Errorf("%s:%d: %w", text.Safe(file), number, err)

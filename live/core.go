@@ -9,6 +9,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/upon/upon"
@@ -30,6 +31,8 @@ type core struct {
 	stopped, done           chan struct{}
 	alarm                   *time.Timer
 	closeErr                error
+	// ticks counts the clock's turns at the lock, and effecting is odd while an effect runs.
+	ticks, effecting atomic.Uint64
 
 	mu       sync.Mutex
 	progress sync.Cond // there is more room, a batch is out, or the node has stopped
@@ -61,7 +64,7 @@ func newCore(config Config) *core {
 		acquainted: make(chan struct{}, 1), wakeFlusher: make(chan struct{}, 1), stopped: make(chan struct{}), done: make(chan struct{}),
 	}
 	c.progress.L, c.decoder.Refresh = &c.mu, c.learnTypes
-	c.next, c.lagging = newBatch(len(c.Hosts)), make([]time.Duration, len(c.Hosts))
+	c.next, c.stored, c.watched = newBatch(len(c.Hosts)), map[string][]byte{}, make([]watched, len(c.Hosts))
 	c.host = upon.NewHost(upon.HostConfig{Self: c.Self, N: len(c.Hosts), Runtime: (*world)(c), Strict: true})
 	return c
 }
@@ -78,18 +81,34 @@ func (c *core) run(ctx context.Context) {
 	others.Go(c.flush)
 	others.Go(c.keepTime)
 	receiver.Go(c.receive)
+	go c.watchSelf()
 	go func() {
-		select {
-		case <-ctx.Done():
-			c.stop(fmt.Errorf("%w: %w", ErrClosed, context.Cause(ctx)))
-		case <-c.stopped:
-		}
+		defer context.AfterFunc(ctx, func() { c.stop(fmt.Errorf("%w: %w", ErrClosed, context.Cause(ctx))) })()
 		others.Wait()
 		err := c.port.close()
 		receiver.Wait()
 		c.closeErr = errors.Join(err, c.closeDisk())
 		close(c.done)
 	}()
+}
+
+// watchSelf is a goroutine. It says so when a handler or an effect does not return, as when it has called its own node.
+func (c *core) watchSelf() {
+	const long = 3 * time.Second
+	ticker := time.NewTicker(long)
+	defer ticker.Stop()
+	for ticks, effecting := uint64(0), uint64(0); ; ticks, effecting = c.ticks.Load(), c.effecting.Load() {
+		select {
+		case <-c.done:
+			return
+		case <-ticker.C:
+		}
+		if c.ticks.Load() == ticks || c.effecting.Load() == effecting && effecting%2 == 1 {
+			c.Logger.Warn("a handler or an effect has not returned for "+long.String(),
+				"hint", "neither may call the node. In a handler, call the module itself; to close the node from an effect, cancel its context")
+			return
+		}
+	}
 }
 
 func (c *core) closeDisk() error {
@@ -125,7 +144,8 @@ func (c *core) boot(build func(*upon.Process, upon.Network)) error {
 	err := c.request(func() {
 		p, network := c.host.Process(), c.host.Network()
 		if !c.FairLoss {
-			c.mountOwn(func() { network = link.NewWindowed(p, network, mostTick, 1) })
+			c.mountOwn(func() { c.reliable = newReliable(c, link.NewWindowed(p, network, mostTick, 1)) })
+			network = c.reliable
 		}
 		build(p, network)
 		c.findLinks()
@@ -156,6 +176,9 @@ func (c *core) enter() bool {
 
 // ended follows each step.
 func (c *core) ended(err error) {
+	if c.reliable != nil {
+		c.reliable.latest = nil
+	}
 	if c.steps, c.latest = c.steps+1, nil; err == nil && c.Stepped != nil {
 		err = c.host.Do(func() {
 			c.Stepped(slices.DeleteFunc(c.host.Modules(), func(m *upon.Module) bool { return slices.Contains(c.builtIn, m) }))
@@ -236,6 +259,7 @@ func (c *core) keepTime() {
 			c.leave()
 		}
 		c.mu.Unlock()
+		c.ticks.Add(1)
 		select {
 		case <-c.stopped:
 			return
@@ -331,7 +355,12 @@ func (c *core) reread(a *arrival) bool {
 	var err error
 	c.learnTypes()
 	if a.message, err = c.decoder.Message(a.encoded); err != nil {
-		if c.port.counts.malformed.Add(1); time.Since(c.baffled) > 10*time.Second {
+		if c.port.counts.malformed.Add(1); c.reliable != nil && wire.Mismatched(err) { // a perfect link would repeat it for ever, and deliver nothing after it
+			c.fail(&upon.Breach{
+				Kind: upon.Uncarriable, Process: c.Self, What: fmt.Sprintf("cannot read a message from %v: %v", a.from, err),
+				Remedy: "Check too that all the processes run the same version of the same program.",
+			})
+		} else if time.Since(c.baffled) > 10*time.Second {
 			c.baffled = time.Now()
 			c.Logger.Error("a message is dropped", "from", a.from, "error", err)
 		}

@@ -38,6 +38,9 @@ func Perfect(p *upon.Process) fd.Perfect {
 	const beats = 16
 	w := worldOf(p, "Perfect")
 	if p.AssumeSynchrony(); w.perfect == nil {
+		if late := w.port.strangers(); late.Len() > 0 {
+			w.Logger.Warn("P is running already, and will declare dead the peers that do not start within the bound on delays", "peers", late.String())
+		}
 		(*core)(w).mountOwn(func() { w.perfect = fd.NewHeartbeat(p, w.host.Network(), w.Delay/beats, w.Delay) })
 	}
 	return w.perfect

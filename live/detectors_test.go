@@ -66,6 +66,21 @@ func TestAProcessThatLearnsItWasDeclaredDeadStops(t *testing.T) {
 	})
 }
 
+func TestOneWholeSideOutlivesAnEvenSplit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := crashes(t, 4).start()
+		s.cut(0, 1, 2)
+		s.cut(3, 1, 2)
+		time.Sleep(time.Second)
+		s.cut(0)
+		s.cut(3)
+		time.Sleep(time.Second)
+		for id, stays := range []bool{true, false, false, true} {
+			assert.Equal(t, stays, s.nodes[id].Err() == nil, id)
+		}
+	})
+}
+
 func TestAProcessThatStandsStillStopsBeforeItAccusesAnybody(t *testing.T) {
 	s := crashes(t, 1).start()
 	_ = s.nodes[0].Do(func(*upon.Group) { time.Sleep(s.config.Delay) })

@@ -2,7 +2,6 @@ package live
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"sync/atomic"
@@ -31,7 +30,8 @@ func (f Faults) Validate(n int) error {
 	if f.Loss >= 0 && f.Loss < 1 && f.Duplication >= 0 && f.Duplication <= 1 && f.Jitter >= 0 {
 		return nil
 	}
-	return errors.New("loss is a chance from 0 to below 1, duplication one from 0 to 1, and jitter is not below zero")
+	return fmt.Errorf("loss is a chance from 0 to below 1, such as 0.1 for 10%%, duplication one from 0 to 1, and jitter is not below zero. They are %v, %v and %v",
+		f.Loss, f.Duplication, f.Jitter)
 }
 
 // injector belongs to a port's sending, but for cuts.

@@ -62,7 +62,7 @@ func FuzzPacket(f *testing.F) {
 		return nodes, ways[1]
 	}
 	f.Add(byte(messagesKind), []byte("\x07\x1a\x00\x00\x00\x00"))
-	f.Add(byte(greetingKind), make([]byte, 27))
+	f.Add(byte(greetingKind), make([]byte, 30))
 	f.Add(byte(fragmentKind), []byte("\x00\x00\x00\x00\x00\x00\x00\x09\x00\x00\x00\x02\x00\x00\x00\x00hi"))
 	f.Add(byte(missingKind), []byte("\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x01"))
 	f.Fuzz(func(t *testing.T, kind byte, body []byte) {
@@ -77,7 +77,7 @@ func FuzzPacket(f *testing.F) {
 			first.sending.Unlock()
 			time.Sleep(3 * mostTick)
 			if err := nodes[1].Close(); err != nil {
-				require.Regexp(t, "^(unhandled message|this process counts as crashed)", err.Error())
+				require.Regexp(t, "^(unhandled message|value that no wire can carry|this process counts as crashed)", err.Error())
 			}
 			require.NoError(t, nodes[0].Close())
 		})

@@ -1,8 +1,10 @@
 package live
 
 import (
+	"cmp"
 	"crypto/cipher"
 	"encoding/binary"
+	"slices"
 	"time"
 
 	"github.com/upon/upon"
@@ -15,7 +17,11 @@ type greeting struct {
 	You         uint64 // the receiver's life, as the sender believes it
 	// Dead, unless zero, says that the sender has declared that life dead, and is how many processes it has.
 	Dead uint16
-	Ask  bool // the sender wants an answer
+	// First is the first in rank of those that the sender has not declared dead.
+	First uint16
+	// Final says that no later life will count either.
+	Final bool
+	Ask   bool // the sender wants an answer
 }
 
 // greet is called with the peer locked.
@@ -23,7 +29,7 @@ func (p *port) greet(to upon.ID, echo uint64) {
 	q := p.peers[to]
 	g := greeting{Offer: q.offer, Echo: echo, You: q.life, Ask: !q.known}
 	if q.greeted = time.Now(); q.verdict.Load() != alive {
-		g.Dead = uint16(p.dead().Len())
+		g.Dead, g.First, g.Final = uint16(p.dead().Len()), p.first(), q.verdict.Load() == deadForEver
 	}
 	p.sending.Lock()
 	defer p.sending.Unlock()
@@ -62,7 +68,7 @@ func (p *port) greeted(h header, in cipher.AEAD, body []byte) {
 		q.life, q.in, q.offer, q.partials, g.Ask = h.life, in, fresh(), partials{}, true
 		q.seen.from(h.counter)
 	}
-	if q.heard.Store(true); g.You == p.life && g.Dead > 0 && p.yields(h.from, int(g.Dead)) {
+	if q.heard.Store(true); g.You == p.life && g.Dead > 0 && p.yields(h.from, g) {
 		p.banish(h.from)
 		return
 	}
@@ -77,11 +83,24 @@ func (p *port) greeted(h header, in cipher.AEAD, body []byte) {
 	}
 }
 
-// yields settles it between two processes that have each declared the other dead. The one that has
-// declared more is likelier to be the one that was cut off.
-func (p *port) yields(to upon.ID, theirs int) bool {
-	ours := p.dead().Len()
-	return p.peers[to].verdict.Load() == alive || ours > theirs || ours == theirs && p.self > to
+// yields reports whether this process is to stop, now that a peer has declared it dead. Of two that have each declared the
+// other, the one that has declared more is likelier to have been cut off; between equal sides, that of the first in
+// rank stays. A peer that has merely run out of patience with many is declared dead in its turn.
+func (p *port) yields(to upon.ID, g greeting) bool {
+	q, ours, theirs := p.peers[to], p.dead().Len(), int(g.Dead)
+	if q.verdict.Load() == alive {
+		if g.Final || theirs <= ours+1 {
+			return true
+		}
+		p.log.Warn("a peer has given up on several processes while it was cut off, and is declared dead", "peer", to)
+		q.verdict.CompareAndSwap(alive, deadForThisLife)
+		return false
+	}
+	return cmp.Or(cmp.Compare(ours, theirs), cmp.Compare(p.first(), g.First), cmp.Compare(p.self, to)) > 0
+}
+
+func (p *port) first() uint16 {
+	return uint16(slices.IndexFunc(p.peers, func(q *peer) bool { return q.verdict.Load() == alive }))
 }
 
 // dead gives the peers that have been declared so.

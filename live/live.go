@@ -44,6 +44,9 @@ var (
 	ErrDamaged = disk.ErrDamaged
 )
 
+// ErrSilent is what [Node.Drain] gives if a peer has crashed, left or been cut off. The node runs on.
+var ErrSilent = errors.New("a peer is silent, and has messages to acknowledge")
+
 // Node is one running process, whose top module is an M. Any goroutine may call its methods, but no handler may.
 type Node[M any] struct {
 	*core
@@ -105,7 +108,7 @@ func open(config Config) (c *core, err error) {
 
 // meet waits for the peers, and says now and then who is missing.
 func (c *core) meet() error {
-	reminder := time.NewTimer(2 * time.Second)
+	reminder := time.NewTimer(time.Second / 2)
 	defer reminder.Stop()
 	var enough <-chan time.Time
 	if c.disk != nil && c.disk.Used { // some may be gone for good
@@ -131,7 +134,7 @@ func (c *core) meet() error {
 
 func (c *core) hint() string {
 	if c.port.counts.forged.Load() > 0 {
-		return "packets come that have another key, another name or other hosts"
+		return "packets come that have another key, name, delay or number of hosts"
 	}
 	return "start them with the same hosts and transport, and let the port through any firewall"
 }
@@ -147,7 +150,8 @@ func (n *Node[M]) Do(request func(M)) error {
 }
 
 // Drain waits until every peer that is not declared dead has acknowledged all that was sent to it so far, and
-// whatever is sent meanwhile. On the bare network it waits only until that has left.
+// whatever is sent meanwhile. On the bare network it waits only until that has left. It gives [ErrSilent] once
+// the only peers left to wait for have been silent for [Config.Patience].
 func (c *core) Drain(ctx context.Context) error {
 	defer context.AfterFunc(ctx, func() {
 		c.mu.Lock()
@@ -156,8 +160,18 @@ func (c *core) Drain(ctx context.Context) error {
 	})()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for c.err == nil && ctx.Err() == nil && (c.next.busy || c.flushing || c.behind(0)) {
+	hopeful := func(q upon.ID) bool { return c.owes(q) && c.now-c.watched[q].owing <= c.Patience }
+	for c.err == nil && ctx.Err() == nil && (c.next.busy || c.flushing || c.anyAlive(hopeful)) {
 		c.progress.Wait()
+	}
+	var silent upon.Group
+	for q := range upon.ID(len(c.Hosts)) {
+		if c.owes(q) && c.port.peers[q].verdict.Load() == alive {
+			silent.Add(q)
+		}
+	}
+	if c.err == nil && ctx.Err() == nil && silent.Len() > 0 {
+		return fmt.Errorf("%w: %v, for %v", ErrSilent, silent, c.Patience)
 	}
 	return cmp.Or(c.err, ctx.Err())
 }

@@ -219,6 +219,75 @@ func TestAPeerThatStaysSilentIsDeclaredDeadAndStopsWhenItHears(t *testing.T) {
 	})
 }
 
+func TestAProcessThatWasCutOffDoesNotStopTheOthers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := inMemory(t, 3, bare).start()
+		s.cut(0, 1, 2)
+		for range 20_000 {
+			s.do(0, func(net upon.Network) { net.Send(1, "m"); net.Send(2, "m") })
+		}
+		s.cut(0)
+		time.Sleep(5 * time.Second)
+		assert.ErrorIs(t, s.nodes[0].Err(), live.ErrDead)
+		s.do(1, sends(2, "on"))
+		assert.Equal(t, []string{"on"}, s.await(2, 1))
+	})
+}
+
+func TestLargeMessagesForASilentPeerAreCountedInBytes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := inMemory(t, 2, bare)
+		s.config.NoWait = true
+		require.NoError(t, s.try(0))
+		var made atomic.Int64
+		go func() {
+			for s.nodes[0].Do(sends(1, make([]byte, 1<<20))) == nil && made.Add(1) < 100 {
+			}
+		}()
+		time.Sleep(5 * time.Second)
+		assert.EqualValues(t, 16, made.Load())
+	})
+}
+
+func TestDrainGivesUpOnAPeerThatHasLeft(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := inMemory(t, 3, bare).start()
+		require.NoError(t, s.nodes[1].Close())
+		s.do(0, sends(1, "m"))
+		s.do(0, sends(2, "m"))
+		err := s.nodes[0].Drain(t.Context())
+		assert.ErrorIs(t, err, live.ErrSilent)
+		assert.ErrorContains(t, err, "{P2}")
+		assert.NoError(t, s.nodes[0].Err())
+	})
+}
+
+func TestWhatIsSentJustBeforeCloseLeaves(t *testing.T) {
+	for _, transport := range transports {
+		s := inMemory(t, 2, bare).onSockets(transport)
+		s.config.FairLoss = true
+		s.start().do(0, sends(1, "last"))
+		require.NoError(t, s.nodes[0].Close())
+		s.await(1, 1)
+	}
+}
+
+func TestAnEffectThatCallsItsNodeIsReported(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := inMemory(t, 1, func(p *upon.Process, _ upon.Network) *upon.Process { return p }).start()
+		s.do(0, func(p *upon.Process) { live.Emit(p, func() { time.Sleep(7 * time.Second) }) })
+		time.Sleep(10 * time.Second)
+		assert.Contains(t, s.logged(), "neither may call the node")
+	})
+}
+
+func TestTheRequestThatSendsAnUnfitMessageIsTheOneThatFails(t *testing.T) {
+	s := inMemory(t, 2, bare)
+	s.config.NoWait = true
+	require.NoError(t, s.try(0))
+	assert.ErrorContains(t, s.nodes[0].Do(sends(1, secretive{"a", 1})), "field unsaid")
+}
+
 type (
 	secretive struct {
 		Said   string
@@ -263,7 +332,7 @@ func TestATypeThatTheReceiverLacksIsNeverTurnedIntoAMap(t *testing.T) {
 		time.Sleep(time.Second)
 		synctest.Wait()
 		assert.Equal(t, []any{nil, rare{7}, nil}, got)
-		assert.Contains(t, s.logged(), "field Body of live_test.envelope holds a type to which this process has not subscribed")
+		assert.ErrorContains(t, s.nodes[2].Err(), "field Body of live_test.envelope holds a type to which this process has not subscribed")
 	})
 }
 

@@ -69,6 +69,7 @@ func (c *core) flush() {
 		case <-c.stopped:
 		}
 		c.mu.Lock()
+		c.enter() // a process that was paused must not send what it has made of that
 		b, written, healthy := c.next, c.written, c.err == nil || errors.Is(c.err, ErrClosed)
 		c.next, c.flushing, last = spare, true, c.err != nil
 		c.progress.Broadcast()
@@ -108,7 +109,9 @@ func (c *core) release(b *batch) error {
 		}
 	}
 	for _, effect := range b.effects {
+		c.effecting.Add(1)
 		effect()
+		c.effecting.Add(1)
 	}
 	for q, messages := range b.messages {
 		if len(messages) > 0 {
@@ -136,17 +139,23 @@ type world core
 func (w *world) Now() time.Duration { return w.now }
 func (w *world) Choose(n int) int   { return rand.IntN(n) }
 
+// encode gives bytes that are good until the encoder is next used.
+func (w *world) encode(m any) []byte {
+	encoded, flaw := w.encoder.Message(m)
+	if w.latest = nil; flaw == nil && len(encoded) > MaxMessage {
+		flaw = &value.Flaw{What: fmt.Sprintf("it has %d bytes, and the most is 16 MiB", len(encoded)), Remedy: "Send it in parts."}
+	}
+	if flaw != nil {
+		panic(upon.Uncarried("sent a message", flaw.What, flaw.Remedy))
+	}
+	return encoded
+}
+
 func (w *world) Send(to upon.ID, m any) {
 	if w.latest == nil || !value.Identical(m, w.latest) {
-		encoded, flaw := w.encoder.Message(m)
-		if flaw == nil && len(encoded) > MaxMessage {
-			flaw = &value.Flaw{What: fmt.Sprintf("it has %d bytes, and the most is 16 MiB", len(encoded)), Remedy: "Send it in parts."}
-		}
-		if flaw != nil {
-			panic(upon.Uncarried("sent a message", flaw.What, flaw.Remedy))
-		}
-		w.latest, w.encoded = m, encoded
-		w.weigh(len(encoded))
+		w.encoded = w.encode(m)
+		w.latest = m
+		w.weigh(len(w.encoded))
 	}
 	switch b := w.next; {
 	case to == w.Self:
@@ -159,10 +168,10 @@ func (w *world) Send(to upon.ID, m any) {
 }
 
 func (w *world) Store(key string, pointer any) {
-	if w.disk == nil || len(key) > disk.MaxKey {
+	if w.disk == nil && w.Crashes != ForEver || len(key) > disk.MaxKey {
 		panic(&upon.Breach{
 			Kind: upon.Misuse, What: fmt.Sprintf("stored %.60s with no directory for its stable storage, or under a name that is too long", key),
-			Remedy: "Set Dir in its live.Config.", Where: source.Callers(),
+			Remedy: "Set Dir in its live.Config or, if it is never to recover, set Crashes to ForEver.", Where: source.Callers(),
 		})
 	}
 	encoded, flaw := w.encoder.Variable(pointer)
@@ -174,6 +183,9 @@ func (w *world) Store(key string, pointer any) {
 }
 
 func (w *world) change(key string) {
+	if w.disk == nil {
+		return
+	}
 	w.next.changes[key], w.written = w.stored[key], w.written+1
 	w.next.add(leastSize + len(w.stored[key]))
 }

@@ -15,14 +15,21 @@ type backlogged interface {
 	SetWindow(messages int)
 }
 
+// The backlog for one peer at which requests wait.
+const mostBacklog, backlogBytes = 16384, 16 << 20
+
 // pace keeps memory bounded. Links count in messages, so it turns its limits in bytes into those, by the size of the latest.
 type pace struct {
-	links   []backlogged
-	size    int             // of the largest message of late
-	scale   int             // the bits of that size when the limits were set
-	most    int             // backlog for one peer, at which requests wait
-	lagging []time.Duration // by peer: since when it has been silent and beyond that, or 0
+	reliable *reliable // or nil, on the bare network
+	links    []backlogged
+	size     int // of the largest message of late
+	scale    int // the bits of that size when the limits were set
+	most     int // backlog, for links that the stack has built
+	watched  []watched
 }
+
+// watched says since when a peer has been silent while it had something to acknowledge, and while it was far behind.
+type watched struct{ owing, lagging time.Duration }
 
 func (c *core) findLinks() {
 	for _, m := range c.host.Modules() {
@@ -37,7 +44,7 @@ func (c *core) findLinks() {
 
 // weigh notes the size of a message.
 func (w *world) weigh(size int) {
-	const mostWindow, mostBacklog, backlogBytes = 4096, 16384, 16 << 20
+	const mostWindow = 4096
 	if w.size = max(size, w.size-w.size/32); bits.Len(uint(w.size)) == w.scale {
 		return
 	}
@@ -57,10 +64,20 @@ func (c *core) backlog(q upon.ID) (messages int) {
 	return messages
 }
 
-// behind reports whether some process that counts as alive has more than so many messages to acknowledge.
-func (c *core) behind(most int) bool {
-	for q := 0; q < len(c.Hosts) && c.links != nil; q++ {
-		if c.backlog(upon.ID(q)) > most && c.port.peers[q].verdict.Load() == alive {
+// farBehind reports whether requests are to wait for a process.
+func (c *core) farBehind(q upon.ID) bool {
+	if c.reliable != nil {
+		return c.backlog(q) > mostBacklog || c.reliable.ledger(q).sum > backlogBytes
+	}
+	return c.backlog(q) > c.most
+}
+
+func (c *core) owes(q upon.ID) bool { return c.backlog(q) > 0 }
+
+// anyAlive reports whether something holds of a process that counts as alive.
+func (c *core) anyAlive(holds func(upon.ID) bool) bool {
+	for q := upon.ID(0); int(q) < len(c.Hosts) && c.links != nil; q++ {
+		if holds(q) && c.port.peers[q].verdict.Load() == alive {
 			return true
 		}
 	}
@@ -70,7 +87,7 @@ func (c *core) behind(most int) bool {
 // admit takes the lock once there is room for a request, unless it gives an error.
 func (c *core) admit() error {
 	c.mu.Lock()
-	for c.err == nil && (c.full() || c.behind(c.most)) {
+	for c.err == nil && (c.full() || c.anyAlive(c.farBehind)) {
 		c.progress.Wait()
 	}
 	if c.enter() {
@@ -106,18 +123,21 @@ func (c *core) tellLinks(news func(backlogged, upon.ID), q upon.ID) {
 // perfect link may lose messages only for a process that has crashed, so that is what the peer is then told.
 func (c *core) watchPeers() {
 	for id, q := range c.port.peers {
-		to, heard := upon.ID(id), q.heard.Swap(false)
-		switch backlog := c.backlog(to); {
-		case backlog > 0 && q.verdict.Load() != alive:
+		to, w := upon.ID(id), &c.watched[id]
+		heard := q.heard.Swap(false) || to == c.Self
+		if heard || !c.owes(to) {
+			w.owing = c.now
+		}
+		switch {
+		case c.owes(to) && q.verdict.Load() != alive:
 			c.tellLinks(backlogged.Abandon, to)
-		case heard || backlog <= c.most || to == c.Self:
-			c.lagging[id] = 0
-		case c.lagging[id] == 0:
-			c.lagging[id] = c.now
-		case c.now-c.lagging[id] > c.Patience:
-			c.Logger.Warn("a peer is silent and far behind, and is declared dead", "peer", to, "messages", backlog)
+		case heard || !c.farBehind(to):
+			w.lagging = c.now
+		case c.now-w.lagging > c.Patience:
+			c.Logger.Warn("a peer is silent and far behind, and is declared dead", "peer", to, "messages", c.backlog(to))
 			q.verdict.CompareAndSwap(alive, deadForThisLife)
-			c.lagging[id] = 0
+			w.lagging = c.now
 		}
 	}
+	c.progress.Broadcast() // for Drain
 }

@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"time"
 
 	"github.com/upon/upon"
 )
@@ -56,13 +57,14 @@ func nonce(packet []byte) []byte { return packet[headerSize-12 : headerSize] }
 
 // secret is what the processes of one system share.
 type secret struct {
-	key  []byte
-	name string
-	n    int
+	key   []byte
+	name  string
+	n     int
+	delay time.Duration
 }
 
 func (s secret) cipher(from, to upon.ID, life uint64) cipher.AEAD {
-	key := must(hkdf.Key(sha256.New, s.key, order.AppendUint64(nil, life), fmt.Sprintf("upon %d %q %d %d %d", packetVersion, s.name, s.n, from, to), 16))
+	key := must(hkdf.Key(sha256.New, s.key, order.AppendUint64(nil, life), fmt.Sprintf("upon %d %q %d %d %d %d", packetVersion, s.name, s.n, s.delay, from, to), 16))
 	return must(cipher.NewGCM(must(aes.NewCipher(key))))
 }
 

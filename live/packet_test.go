@@ -110,7 +110,7 @@ func TestAnotherKeyOrNameIsAnotherSystem(t *testing.T) {
 			s.config.NoWait = false
 			change(&s.config)
 			_, err := live.Start(ctx, s.config, bare)
-			assert.ErrorContains(t, err, "another key, another name or other hosts")
+			assert.ErrorContains(t, err, "another key, name, delay or number of hosts")
 			assert.Positive(t, s.nodes[1].Stats().Forged)
 		})
 	}

@@ -68,7 +68,7 @@ const (
 
 func newPort(c *Config, t Transport) *port {
 	p := &port{
-		secret: secret{c.Key, c.Name, len(c.Hosts)}, self: c.Self, life: fresh(), transport: t, room: t.MaxPacket() - overhead,
+		secret: secret{c.Key, c.Name, len(c.Hosts), c.Delay}, self: c.Self, life: fresh(), transport: t, room: t.MaxPacket() - overhead,
 		restarts: c.Crashes == Recover || c.Crashes == ByStorage && c.Dir != "", log: c.Logger,
 	}
 	for q := range upon.ID(p.n) {

@@ -111,12 +111,13 @@ func sleep(ctx context.Context, d time.Duration) {
 }
 
 func (t *tcp) write(o *outlet, conn net.Conn) {
-	defer context.AfterFunc(t.ctx, func() { _ = conn.Close() })()
+	const linger = 200 * time.Millisecond // for what is queued when the transport closes
+	defer context.AfterFunc(t.ctx, func() { time.AfterFunc(linger, func() { _ = conn.Close() }) })()
 	var batch []byte
-	for {
+	for last := false; !last; {
 		select {
 		case <-t.ctx.Done():
-			return
+			last = true
 		case <-o.wake:
 		}
 		batch = o.take(batch)

@@ -113,6 +113,20 @@ func TestAClusterCatchesPlantedFaults(t *testing.T) {
 	}
 }
 
+func TestAClusterShowsWhatKillsBeyondTheModelBreak(t *testing.T) {
+	together(t, []string{"majority-urb --kill 2 -f 2", "ricart-agrawala --kill 1 -f 1 --seed 2"}, func(t *testing.T, name string) {
+		r := invoke("", "cluster "+name)
+		assert.Equal(t, exitViolated, r.exit, r.out)
+	})
+}
+
+func TestAPauseThatEndsAProcessOrFillsItsPipeHoldsInACluster(t *testing.T) {
+	if !*long {
+		t.Skip("it needs -long")
+	}
+	together(t, []string{"heartbeat-fd --pause 1 --outage 6s", "beb -n 2 --requests 10000 --pause 1"}, func(t *testing.T, name string) { clusterHolds(t, name) })
+}
+
 func TestAWrongBoundOnDelaysIsNoVerdict(t *testing.T) {
 	r := invoke("", "cluster lazy-rb --partition 1 --outage 1200ms --delay 400ms")
 	assert.Equal(t, exitInconclusive, r.exit, r.out)

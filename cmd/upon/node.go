@@ -111,6 +111,9 @@ func (n *nodeFlags) member(cmd *cobra.Command, name string) (*cluster.Member, er
 		m.Config.Transport = live.TCP
 	}
 	if key := strings.TrimSpace(os.Getenv(cluster.KeyVariable)); n.key != "" {
+		if _, missing := os.Stat(n.key); missing != nil { // it may be the key itself, which is not to be shown
+			return nil, errors.New(`--key takes the name of a file, and there is no such file. Make one with "upon key > key"`)
+		}
 		m.Config.Key, err = readFile(n.key, live.ReadKey)
 	} else if key != "" {
 		m.Config.Key = []byte(key)
@@ -130,7 +133,7 @@ func (a *app) serve(cmd *cobra.Command, n *nodeFlags, m *cluster.Member) error {
 	defer stop()
 	keyboard, isFile := cmd.InOrStdin().(*os.File)
 	m.Patient = !isFile || !term.IsTerminal(int(keyboard.Fd()))
-	m.Complain = func(err error) { tell(cmd, err.Error()) }
+	m.Say = func(news string) { tell(cmd, news) }
 	started := false
 	m.Started = func(stack *scenario.Stack) {
 		started = true
@@ -172,13 +175,16 @@ func (a *app) show(out io.Writer, e trace.Event) {
 	_ = json.NewEncoder(out).Encode(data)
 }
 
-func (*app) keyCommand() *cobra.Command {
+func (a *app) keyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "key",
 		Short:   "Print a new key, for processes on several machines to share",
 		Example: "  upon key > key",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if a.json {
+				return json.NewEncoder(cmd.OutOrStdout()).Encode(map[string]string{"key": rand.Text()})
+			}
 			_, err := fmt.Fprintln(cmd.OutOrStdout(), rand.Text())
 			return err
 		},

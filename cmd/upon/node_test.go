@@ -78,6 +78,8 @@ func TestNodesTakeRequestsAsTheyAreTyped(t *testing.T) {
 	first.types("broadcast hello").shows("delivers hello from P1")
 	second.shows(`{"verb":"delivers","peer":"P1","value":"hello"`)
 	second.types("brodcast x").shows(`line 1: there is no request "brodcast"`)
+	second.types("P1 broadcasts x").shows("this is P2")
+	second.types("broadcast no quotes needed").shows(`"value":"no quotes needed"`)
 	second.types(`P2 Broadcasts "two words \x1b[2J"`)
 	first.shows(`delivers "two words \x1b[2J" from P2`)
 }
@@ -89,12 +91,20 @@ func TestAcceptorsOfVersionOneStillRemember(t *testing.T) {
 	startNode(t, "paxos --id 1 --hosts", hostsFile(t, 1), "--dir", dir).types("propose new").shows("decides old")
 }
 
+func TestACrashStopStackLeavesNothingForTheNextRun(t *testing.T) {
+	dir := t.TempDir()
+	for _, word := range []string{"first", "second"} {
+		startNode(t, "consensus-to over paxos --id 1 --hosts", hostsFile(t, 1), "--dir", dir).types("broadcast " + word).shows("delivers " + word)
+	}
+}
+
 // Each is refused before any socket is opened, or runs alone on loopback.
 func TestANodeRefusesWhatIsUnsafe(t *testing.T) {
 	alone := hostsFile(t, 1)
 	for want, args := range map[string][]string{
 		"need a shared key":            {"beb", "--id", "1", "--hosts", written(t, "1 localhost 1\n2 192.0.2.1 1")},
 		"give the command --delay":     {"lazy-rb", "--id", "1", "--hosts", alone},
+		"no such file. Make one":       {"beb", "--id", "1", "--hosts", alone, "--key", "the-key-itself"},
 		"--delay: a second suits":      {"timed-rounds", "--id", "1", "--hosts", alone},
 		"has the ids 1 to 1":           {"beb", "--id", "0", "--hosts", alone},
 		"file:2: this line has 1 word": {"beb", "--id", "1", "--hosts", written(t, "1 localhost 1\noops")},

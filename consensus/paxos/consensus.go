@@ -92,8 +92,8 @@ func (c *Consensus[V]) onTimeout() {
 		return
 	}
 	c.proposer.Propose(*c.proposal)
-	// C1: it grows without bound. It doubles only at first, lest a long outage leave a long wait.
-	c.patience += min(c.patience, 64*c.timeout)
+	// C1: it grows without bound. It grows gently, since a ballot may fail by loss alone, and a long outage must not leave a long wait.
+	c.patience += min(c.patience/3, 64*c.timeout)
 	c.timer.Reset(c.patience + c.patience/4*time.Duration(c.p.Choose(4)))
 }
 

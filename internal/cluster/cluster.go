@@ -169,11 +169,11 @@ func (c *cluster) wait(d time.Duration, until func() bool) bool {
 }
 
 func (c *cluster) awaitStarts() {
-	const patience = 30 * time.Second
+	patience := max(c.Timeout, 10*time.Second)
 	if !c.wait(patience, func() bool {
 		return !slices.ContainsFunc(c.members, func(p *process) bool { return p.up && !p.started })
 	}) {
-		c.err = cmp.Or(c.err, fmt.Errorf("the processes have not all started after %v", patience))
+		c.err = cmp.Or(c.err, fmt.Errorf("the processes have not all started after %v. Give a longer --timeout, or less --loss", patience))
 	}
 }
 
@@ -194,7 +194,9 @@ func (c *cluster) gather() {
 			p.status = *r.Status
 			continue
 		case r.End != nil:
-			p.end = r.End
+			if p.end = r.End; r.End.Breach == nil { // it is no step, and the crash belongs after the last that was
+				continue
+			}
 		}
 		for i, e := range r.Events {
 			if p.started = true; e.Kind == trace.Request && len(p.unmade) > 0 {

@@ -41,6 +41,8 @@ func (c *cluster) validate() error {
 		return fmt.Errorf("--kill is %d, and in the model %v at most %d of %d may crash. To see what happens beyond it, add -f %[1]d", c.Kills, model, most, c.N)
 	case c.Restarts > 0 && !model.Recovery:
 		return fmt.Errorf("--restart: in the model %v a crash is for ever. Use --kill", model)
+	case model.Amnesia && c.Restarts == 0:
+		return errors.New("--allow amnesia needs --restart")
 	case c.Pauses > 0 && !canPause:
 		return errors.New("--pause needs SIGSTOP, which this system does not have")
 	}
@@ -83,12 +85,12 @@ func (c *cluster) plan() (plan []deed, err error) {
 		plan = append(plan, deed{times[i], func() { c.request(call) }})
 	}
 	victims := slices.DeleteFunc(r.Perm(c.N), func(id int) bool { return c.Stack.Model.Immune.Has(upon.ID(id)) })
-	// A crash is worth most just after a request, when its messages are half out.
-	slices.SortStableFunc(victims, func(a, b int) int { return lastOf(calls, b) - lastOf(calls, a) })
+	// A crash is worth most just after a request, when its messages are half out, and while the others have requests to come.
+	slices.SortStableFunc(victims, func(a, b int) int { return min(len(callsOf(calls, b)), 1) - min(len(callsOf(calls, a)), 1) })
 	for _, id := range victims[:c.Kills] {
 		at := sometime()
-		if i := lastOf(calls, id); i >= 0 && r.IntN(4) > 0 {
-			at = times[i] + time.Duration(r.Int64N(int64(3*time.Millisecond)))
+		if own := callsOf(calls, id); own != nil && r.IntN(4) > 0 {
+			at = times[own[r.IntN((len(own)+1)/2)]] + time.Duration(r.Int64N(int64(3*time.Millisecond)))
 		}
 		plan = append(plan, deed{max(at, 0), func() { c.kill(c.members[id]) }})
 		c.outcome.Killed = append(c.outcome.Killed, upon.ID(id))
@@ -105,14 +107,14 @@ func (c *cluster) plan() (plan []deed, err error) {
 	return append(plan, deed{0, func() { c.restartSome(r) }}), c.learnTypes(calls)
 }
 
-// lastOf gives the index of a process's last call that has no cue, or -1.
-func lastOf(calls []spec.Call, id int) int {
-	for i, call := range slices.Backward(calls) {
+// callsOf gives the indices of a process's calls that have no cue.
+func callsOf(calls []spec.Call, id int) (own []int) {
+	for i, call := range calls {
 		if int(call.At) == id && call.When == nil {
-			return i
+			own = append(own, i)
 		}
 	}
-	return -1
+	return own
 }
 
 func (c *cluster) perform(plan []deed) {

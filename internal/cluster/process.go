@@ -23,7 +23,7 @@ type process struct {
 	blank       bool // its directory was emptied first
 	pauses      int
 	cmd         *exec.Cmd
-	input       io.Writer
+	input       chan string
 	complaints  *bytes.Buffer // to be read once it has exited
 	exited      chan struct{}
 	unmade      []spec.Call // that it was given
@@ -33,7 +33,7 @@ type process struct {
 
 func (c *cluster) start(p *process) {
 	again := p.cmd != nil
-	*p = process{id: p.id, blank: p.blank, complaints: &bytes.Buffer{}, exited: make(chan struct{})}
+	*p = process{id: p.id, blank: p.blank, complaints: &bytes.Buffer{}, exited: make(chan struct{}), input: make(chan string, 4*MaxRequests)}
 	p.cmd = exec.Command(c.Command[0], slices.Concat(c.Command[1:],
 		[]string{"--id", strconv.Itoa(p.id.Rank()), "--hosts", c.path("hosts"), "--dir", c.path(p.id.String()), "--record", c.path("record")})...)
 	if again {
@@ -44,10 +44,11 @@ func (c *cluster) start(p *process) {
 	if err == nil {
 		err = p.cmd.Start()
 	}
-	if p.up, p.input, c.err = err == nil, input, cmp.Or(c.err, err); !p.up {
+	if p.up, c.err = err == nil, cmp.Or(c.err, err); !p.up {
 		close(p.exited)
 		return
 	}
+	go feed(input, p.input, p.exited)
 	go func(cmd *exec.Cmd, exited chan struct{}) {
 		_ = cmd.Wait() // its record says why
 		close(exited)
@@ -70,10 +71,22 @@ func (p *process) kill() {
 	<-p.exited
 }
 
-// tell writes a line. If the process is gone, the next look at it says so.
+// feed is a goroutine, since a process that is paused takes nothing from its pipe.
+func feed(pipe io.Writer, lines <-chan string, exited <-chan struct{}) {
+	for {
+		select {
+		case line := <-lines:
+			_, _ = fmt.Fprintln(pipe, line) // if the process is gone, the next look at it says so
+		case <-exited:
+			return
+		}
+	}
+}
+
 func (p *process) tell(line string) {
-	if p.up {
-		_, _ = fmt.Fprintln(p.input, line)
+	select {
+	case p.input <- line:
+	case <-p.exited:
 	}
 }
 

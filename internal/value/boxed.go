@@ -1,11 +1,9 @@
 package value
 
 import (
-	"encoding"
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -92,69 +90,6 @@ func Parts(t reflect.Type) (parts []reflect.Type) {
 		parts = []reflect.Type{t.Elem()}
 	}
 	return parts
-}
-
-// Suspect reports whether a value of exactly this type may be refused for its own sake, and not for what it holds.
-func Suspect(t reflect.Type) bool {
-	switch k := t.Kind(); k {
-	case reflect.Struct:
-		return shapeOf(t).flaw != nil
-	case reflect.Map:
-		return keyFlaw(t) != nil
-	case reflect.Slice, reflect.Array, reflect.Pointer, reflect.Interface:
-		return false
-	default:
-		return !scalar(k)
-	}
-}
-
-func keyFlaw(t reflect.Type) *Flaw {
-	if scalar(t.Key().Kind()) || !Reaches(t.Key(), func(t reflect.Type) bool { return t.Kind() == reflect.Pointer || t.Kind() == reflect.Interface }) {
-		return nil
-	}
-	return &Flaw{fmt.Sprintf("it holds a %v, whose keys are addresses or interfaces", t), "Key the map by a plain value."}
-}
-
-var marshaler, unmarshaler = reflect.TypeFor[encoding.BinaryMarshaler](), reflect.TypeFor[encoding.BinaryUnmarshaler]()
-
-func encodesItself(t reflect.Type) bool {
-	return reflect.PointerTo(t).Implements(marshaler) && reflect.PointerTo(t).Implements(unmarshaler) && !embeds(t)
-}
-
-// dropped finds a field of a struct that a codec would leave out although it is exported.
-func dropped(t reflect.Type) *Flaw {
-	if p := reflect.PointerTo(t); p.Implements(marshaler) || p.Implements(unmarshaler) {
-		return &Flaw{fmt.Sprintf("%v has MarshalBinary or UnmarshalBinary for only a part of itself, so a codec would drop the rest", t),
-			"Give each embedded field a name, and write both methods or neither."}
-	}
-	var names []string
-	for structs, i := []reflect.Type{t}, 0; i < len(structs); i++ {
-		for f := range structs[i].Fields() {
-			tag, ok := f.Tag.Lookup("cbor")
-			if !ok {
-				tag = f.Tag.Get("json")
-			}
-			name, _, _ := strings.Cut(tag, ",")
-			inner := f.Type
-			if inner.Kind() == reflect.Pointer {
-				inner = inner.Elem()
-			}
-			switch {
-			case tag == "-":
-				return &Flaw{fmt.Sprintf("field %s of %v has the tag \"-\", so a codec would drop it", f.Name, t), "Take the tag off, or the field out."}
-			case name == "" && f.Anonymous && inner.Kind() == reflect.Struct && !slices.Contains(structs, inner):
-				structs = append(structs, inner)
-				continue
-			case name == "":
-				name = f.Name
-			}
-			if slices.Contains(names, name) {
-				return &Flaw{fmt.Sprintf("two fields of %v are called %s, so a codec would drop one", t, name), "Rename one, or give the embedded struct a name."}
-			}
-			names = append(names, name)
-		}
-	}
-	return nil
 }
 
 // Stranger finds a value within m, or m itself, that is held as an interface and whose type is not known.

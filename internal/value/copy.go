@@ -6,6 +6,7 @@ import (
 	"math"
 	"reflect"
 	"sync"
+	"time"
 	"unsafe"
 )
 
@@ -95,14 +96,14 @@ func plain(t reflect.Type) bool {
 		s := shapeOf(t)
 		return s.flaw == nil && !s.opaque && len(s.open) == 0
 	case reflect.Array:
-		return plain(t.Elem())
+		return plain(t.Elem()) && lopsided(t) == nil
 	default:
-		return scalar(k)
+		return scalar(k) && lopsided(t) == nil
 	}
 }
 
 func scalar(k reflect.Kind) bool {
-	return reflect.Bool <= k && k <= reflect.Float64 || k == reflect.String
+	return reflect.Bool <= k && k <= reflect.Float64 && k != reflect.Uintptr || k == reflect.String
 }
 
 // Inspector remembers the few types that a run sends over and over. The zero
@@ -162,7 +163,7 @@ func (in *Inspector) frozen(v reflect.Value) bool {
 		}
 		return s.flaw == nil && !s.opaque
 	default:
-		return scalar(k)
+		return scalar(k) && lopsided(v.Type()) == nil
 	}
 }
 
@@ -186,6 +187,10 @@ func detach(v reflect.Value, depth int) *Flaw {
 	if depth > MaxDepth {
 		return &Flaw{fmt.Sprintf("it refers to itself, or nests more than %d deep", MaxDepth),
 			"Refer to other values by an id rather than by a pointer."}
+	} else if v.Kind() != reflect.Struct {
+		if flaw := lopsided(v.Type()); flaw != nil {
+			return flaw
+		}
 	}
 	switch k := v.Kind(); k {
 	case reflect.Struct:
@@ -234,6 +239,9 @@ func detached(v reflect.Value, depth int) (reflect.Value, *Flaw) {
 func detachStruct(v reflect.Value, depth int) *Flaw {
 	s := shapeOf(v.Type())
 	if s.opaque {
+		if t, isTime := reflect.TypeAssert[time.Time](v); isTime && timeFlaw(t) != nil {
+			return timeFlaw(t)
+		}
 		fresh, err := reencode(v)
 		if err != nil {
 			return &Flaw{fmt.Sprintf("its %v does not survive encoding: %v", v.Type(), err),
@@ -270,6 +278,8 @@ func detachMap(v reflect.Value, depth int) *Flaw {
 	for entry := v.MapRange(); entry.Next(); {
 		if _, flaw := detached(entry.Key(), depth+1); flaw != nil {
 			return flaw
+		} else if !entry.Key().Equal(entry.Key()) {
+			return &Flaw{fmt.Sprintf("it holds a %v with a NaN for a key", v.Type()), "Key the map by something that equals itself."}
 		}
 		element, flaw := detached(entry.Value(), depth+1)
 		if flaw != nil {

@@ -10,6 +10,8 @@ import (
 	"reflect"
 	"sync/atomic"
 
+	"github.com/fxamacker/cbor/v2"
+
 	"github.com/upon/upon/internal/value"
 )
 
@@ -47,6 +49,14 @@ func (u *UnknownType) Error() string {
 		what = "field " + u.Field + " holds"
 	}
 	return what + " a type to which this process has not subscribed. Subscribe to it with upon.Deliver, or call upon.Register"
+}
+
+// Mismatched reports whether an error is for a well-formed value of a type that the decoder lacks, or has in another shape.
+func Mismatched(err error) bool {
+	_, unknown := errors.AsType[*UnknownType](err)
+	_, misshapen := errors.AsType[*cbor.UnmarshalTypeError](err)
+	_, wider := errors.AsType[*cbor.UnknownFieldError](err)
+	return unknown || misshapen || wider
 }
 
 var errMalformed = errors.New("it is malformed")

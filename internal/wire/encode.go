@@ -30,6 +30,9 @@ type filling struct {
 	static, late bool // the slot is a pointer; its type may be learnt late
 }
 
+// Encoded is what [Encoder.Message] has written. In an interface within another message, it is read as the value that it was.
+type Encoded struct{ Bytes []byte }
+
 // Message writes m with its type. The result is good until the next call.
 func (e *Encoder) Message(m any) ([]byte, *value.Flaw) {
 	e.reset()
@@ -76,7 +79,7 @@ func (e *Encoder) head(kind byte, n uint32) {
 
 func (e *Encoder) filled(f filling, depth int) *value.Flaw {
 	undecoded, isLate := f.value.(*late)
-	switch {
+	switch done, isDone := f.value.(*Encoded); {
 	case f.late && isLate:
 		e.head(headBytes, uint32(len(undecoded.encoded)))
 		e.out.Write(undecoded.encoded)
@@ -86,6 +89,8 @@ func (e *Encoder) filled(f filling, depth int) *value.Flaw {
 		flaw := e.filled(filling{value: f.value, static: f.static}, depth)
 		binary.BigEndian.PutUint32(e.out.Bytes()[start-4:], uint32(e.out.Len()-start))
 		return flaw
+	case isDone:
+		e.out.Write(done.Bytes)
 	case f.value == nil:
 		e.head(headTag, tagNil)
 	case f.static:

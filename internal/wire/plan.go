@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/fxamacker/cbor/v2"
 
@@ -32,7 +33,7 @@ const (
 )
 
 var (
-	encoding = must(cbor.EncOptions{Time: cbor.TimeRFC3339Nano, NaNConvert: cbor.NaNConvertNone, InfConvert: cbor.InfConvertNone}.UserBufferEncMode())
+	encoding = must(cbor.EncOptions{Time: cbor.TimeRFC3339Nano, NaNConvert: cbor.NaNConvertNone, InfConvert: cbor.InfConvertNone, OmitEmpty: cbor.OmitEmptyGoValue}.UserBufferEncMode())
 	decoding = must(cbor.DecOptions{
 		MaxNestedLevels: value.MaxDepth + 2, MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32,
 		IndefLength: cbor.IndefLengthForbidden, UTF8: cbor.UTF8DecodeInvalid,
@@ -68,9 +69,9 @@ type field struct {
 }
 
 // isSlot reports whether a value is written after what holds it. Besides interfaces, that is a pointer to what
-// may be nil, which CBOR could not tell from a nil pointer.
+// may be written as null, which CBOR could not tell from a nil pointer.
 func isSlot(t reflect.Type) bool {
-	return t.Kind() == reflect.Interface ||
+	return t.Kind() == reflect.Interface || t == reflect.TypeFor[*time.Time]() ||
 		t.Kind() == reflect.Pointer && slices.Contains([]reflect.Kind{reflect.Slice, reflect.Map, reflect.Pointer, reflect.Interface}, t.Elem().Kind())
 }
 
@@ -159,7 +160,7 @@ func (p *plan) walk(v reflect.Value, within *field, visit func(slot reflect.Valu
 		fresh, element, inner, keys := reflect.MakeMapWithSize(p.of, v.Len()), reflect.New(p.of.Elem()).Elem(), planOf(p.of.Elem()), v.MapKeys()
 		slices.SortFunc(keys, value.Compare)
 		for _, key := range keys {
-			if old := v.MapIndex(key); old.IsValid() { // or else the key is a NaN
+			if old := v.MapIndex(key); old.IsValid() { // or else the key is a NaN that came off the wire
 				element.Set(old)
 				inner.walk(element, within, visit)
 				fresh.SetMapIndex(key, element)

@@ -46,13 +46,16 @@ type (
 	scoped struct {
 		Body any `wire:"late"`
 	}
-	rare struct{ N int }
+	rare   struct{ N int }
+	oneWay int
 )
+
+func (oneWay) MarshalBinary() ([]byte, error) { return nil, nil }
 
 func decoder(t require.TestingT) *wire.Decoder {
 	var d wire.Decoder
 	require.NoError(t, d.Add(upon.NewHost(upon.HostConfig{}).Types(0)...))
-	for _, m := range []any{envelope{}, plain{}, &plain{}, holder{}, scoped{}, generic[string]{}, generic[any]{}, clock.Vector{}, netip.Addr{}} {
+	for _, m := range []any{envelope{}, plain{}, &plain{}, holder{}, scoped{}, generic[string]{}, generic[any]{}, clock.Vector{}, netip.Addr{}, generic[*time.Time]{}} {
 		require.NoError(t, d.Add(reflect.TypeOf(m)))
 	}
 	return &d
@@ -82,7 +85,7 @@ func messages(depth int) *rapid.Generator[any] {
 var samples = []any{
 	"\xff not UTF-8", math.Inf(-1), []byte{}, []byte(nil), []int(nil), map[string]int{}, struct{}{}, upon.GroupOf(0, 70), upon.ID(-1), time.Hour,
 	time.Date(2020, 1, 2, 3, 4, 5, 6, time.UTC), netip.MustParseAddr("::1"), clock.Vector{}.Tick(3), plain{List: new([]int(nil)), Twice: new((*bool)(nil))},
-	envelope{Body: scoped{holder{All: []any{1, int64(1), nil, generic[any]{"a"}}, ByName: map[string]any{"b": 2.0, "a": &plain{}}}}},
+	generic[*time.Time]{&time.Time{}}, envelope{Body: scoped{holder{All: []any{1, int64(1), nil, generic[any]{"a"}}, ByName: map[string]any{"b": 2.0, "a": &plain{}}}}},
 }
 
 func roundTrip(t require.TestingT, d *wire.Decoder, m any) {
@@ -115,12 +118,24 @@ func TestWhatACodecWouldDropIsRefusedByName(t *testing.T) {
 			Inner
 			Depth int
 		}
+		left    struct{ Inner }
+		right   struct{ Inner }
+		diamond struct {
+			left
+			right
+		}
+		sparing struct {
+			List []int `json:",omitempty"`
+		}
+		pointed struct{ *Inner }
 	)
 	cycle := &holder{}
 	cycle.Next = cycle
 	for want, m := range map[string]any{
 		"field b of wire_test.private": envelope{Body: []any{private{1, 2}}}, "field Skipped": tagged{}, "called Depth": shadow{},
 		"func()": envelope{Body: func() {}}, "keys are addresses or interfaces": map[any]int{1: 1}, "itself": cycle,
+		"two fields of wire_test.diamond": diamond{}, "field List": sparing{}, "embedded pointer": pointed{}, "uintptr": uintptr(1),
+		"only one of MarshalBinary": generic[oneWay]{}, "NaN": map[float64]int{math.NaN(): 1}, "out of range": time.Unix(1<<40, 0),
 	} {
 		_, flaw := new(wire.Encoder).Message(m)
 		require.NotNil(t, flaw, want)

@@ -9,6 +9,7 @@ package livetest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -34,6 +35,7 @@ func TestTransport(open live.Opener, hosts []string) error {
 		says string
 		try  func(*system) error
 	}{
+		{"Close returns, and ends a Receive that is waiting", (*system).closeAll},
 		{"MaxPacket is at least live.MinPacket, and the same at every process", (*system).agrees},
 		{"a packet that is sent often enough reaches its receiver, whole, although Send's slice is used again", (*system).carries},
 		{"Send does not wait for a receiver that is slow or gone", (*system).neverWaits},
@@ -117,11 +119,14 @@ func (s *system) close(id upon.ID) error {
 	}
 }
 
-func (s *system) closeAll() (err error) {
+func (s *system) closeAll() error {
+	errs := make([]error, len(s.ends))
+	var all sync.WaitGroup
 	for id := range s.ends {
-		err = errors.Join(err, s.close(upon.ID(id)))
+		all.Go(func() { errs[id] = s.close(upon.ID(id)) })
 	}
-	return err
+	all.Wait()
+	return cmp.Or(errs...)
 }
 
 func within(what string, do func() error) error {

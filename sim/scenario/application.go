@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/upon/upon"
@@ -86,7 +87,7 @@ func (s *Stack) Forms() (all []string) {
 }
 
 // ParseCall reads a request of one process, as a scenario has it. The name of the process may be left
-// out, and so may the s of the verb. It gives false for a line that has nothing.
+// out, and so may the s of the verb. What is broadcast needs no quotes. It gives false for a line that has nothing.
 func (s *Script) ParseCall(at upon.ID, line string) (_ spec.Call, ok bool, _ error) {
 	name := s.Names.Of(at)
 	if words := strings.Fields(line); len(words) > 1 && strings.EqualFold(words[0], name) {
@@ -99,10 +100,15 @@ func (s *Script) ParseCall(at upon.ID, line string) (_ spec.Call, ok bool, _ err
 		return spec.Call{}, false, nil
 	case verb != "" && s.Stack.request(verb) == nil && s.Stack.request(verb+"s") != nil:
 		line = verb + "s" + line[len(verb):]
+	case s.Stack.request(verb) == nil && slices.ContainsFunc(s.Names, func(other string) bool { return strings.EqualFold(other, verb) }):
+		return spec.Call{}, false, fmt.Errorf("this is %s. Type the requests of another process where that runs", name)
 	case s.Stack.request(verb) == nil:
 		return spec.Call{}, false, text.Unknown("request", strings.Fields(line)[0], s.Stack.Forms())
 	}
 	lines, err := s.ParseLines(name + " " + line)
+	if words := strings.Fields(line); err != nil && len(words) > 2 && !strings.Contains(line, `"`) && strings.EqualFold(words[0], "broadcasts") {
+		lines, err = s.ParseLines(name + " broadcasts " + strconv.Quote(strings.TrimSpace(line[len(words[0]):])))
+	}
 	if located, ok := errors.AsType[*Error](err); ok {
 		return spec.Call{}, false, located.Err
 	} else if err != nil {

@@ -113,7 +113,7 @@ func paxos() []Fault {
 
 		learner("decides-at-each-announcement", "C3", "if l.decision == nil {", "if true {"),
 		led("never-asks-the-leader", stall, "c.net.Send(c.leader, request[V]{*c.proposal})", ""),
-		led("never-waits-longer", stall, "c.patience += min(c.patience, 64*c.timeout)", "").beyond(slowLinks),
+		led("never-waits-longer", stall, "c.patience += min(c.patience/3, 64*c.timeout)", "").beyond(slowLinks),
 	}
 }
 

@@ -31,7 +31,7 @@ func links() []Fault {
 
 		windowed("does-not-report-a-duplicate", "PL1", "	s.echo = max(s.echo, d.Try)\n", "	s.echo = max(s.echo, d.Try); if again { return }\n",
 			"	if s.pending.Put(d.Seq, d.Body); d.Seq", "	again := d.Seq < s.pending.Next(); if s.pending.Put(d.Seq, d.Body); d.Seq").
-			within(Search{Processes: 1, Depth: 4, Sends: 12, Only: check.Timeouts | check.Losses, Requests: sends}),
+			beyond("5 messages at once"),
 		windowed("takes-an-echo-for-all-before", "PL1 panic", "if t.seq >= s.base && !r.Early.has(t.seq) {", "if t.seq >= s.base && t.try == r.Echo {"),
 		windowed("says-hello-only-once", "PL1", "	if s.life == 0 {\n		l.fl.Send(q, hello{s.id})\n", "	if s.life == 0 {\n"),
 		windowed("restarts-at-every-welcome", "PL1 FIFO", "if w.Stream != s.id || w.Life == s.life {", "if w.Stream != s.id {"),
