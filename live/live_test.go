@@ -241,7 +241,8 @@ func TestLargeMessagesForASilentPeerAreCountedInBytes(t *testing.T) {
 		require.NoError(t, s.try(0))
 		var made atomic.Int64
 		go func() {
-			for s.nodes[0].Do(sends(1, make([]byte, 1<<20))) == nil && made.Add(1) < 100 {
+			for made.Load() < 100 && s.nodes[0].Do(sends(1, make([]byte, 1<<20))) == nil {
+				made.Add(1)
 			}
 		}()
 		time.Sleep(5 * time.Second)
