@@ -84,7 +84,7 @@ func (narrow) MaxPacket() int { return kcpPacket }
 func windowed(transport live.Opener) carrier {
 	return func(t *testing.T, x transfer) (func([]byte), func()) {
 		hosts := must(live.Loopback(2))
-		done, received := make(chan error, 1), 0
+		done, received := make(chan struct{}), 0
 		var nodes [2]*live.Node[upon.Network]
 		for id := range upon.ID(len(nodes)) {
 			config := live.Config{Self: id, Hosts: hosts, Transport: transport, NoWait: id == 0, Faults: live.Faults{Loss: x.loss}, Logger: slog.New(slog.DiscardHandler)}
@@ -93,7 +93,7 @@ func windowed(transport live.Opener) carrier {
 					if err := x.verify(received, m); err != nil {
 						panic(err)
 					} else if received++; received == x.messages {
-						done <- nil
+						close(done)
 					}
 				})
 				return net
