@@ -23,8 +23,10 @@ type Runtime interface {
 	Store(key string, value any)
 	// Load copies what was stored into what value points to, if anything was.
 	Load(key string, value any) bool
-	// Erase forgets the keys with a prefix, and reports whether there were any.
-	Erase(prefix string) bool
+	// Erase forgets a key.
+	Erase(key string)
+	// Keys gives those that have a prefix, in any order.
+	Keys(prefix string) []string
 }
 
 // Fallible is a [Runtime] in which a bound on delays may turn out to be wrong.

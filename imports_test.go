@@ -17,7 +17,7 @@ const module = "github.com/upon/upon"
 
 // algorithms are the packages that must run under any runtime, each of which may
 // import only those before it.
-var algorithms = []string{".", "clock", "link", "fd", "round", "broadcast", "consensus", "consensus/paxos", "consensus/synchronous", "consensus/commit", "order", "election", "mutex", "snapshot"}
+var algorithms = []string{".", "clock", "link", "fd", "round", "broadcast", "consensus", "consensus/paxos", "consensus/synchronous", "consensus/commit", "order", "election", "mutex", "snapshot", "register", "dynamo"}
 
 // runtimes are the other packages, with what each may import of the module besides
 // the root and its helpers.
@@ -25,6 +25,7 @@ var runtimes = map[string][]string{
 	"trace":         {"clock"},
 	"trace/picture": {"trace", "clock", "check/spec"},
 	"check/spec":    {"trace", "clock"},
+	"check/linear":  {"check/spec"},
 	"sim":           {"trace", "internal/fingerprint", "internal/forge"},
 	"sim/oracle":    {"sim", "trace", "fd", "round"},
 	"sim/scenario":  {"sim", "trace", "check/spec", "internal/forge"},
@@ -80,7 +81,7 @@ func mayImport(pkg, imported string) bool {
 	case !ours || strings.HasPrefix(pkg, "internal/") || strings.HasPrefix(pkg, "examples/"):
 		return true
 	case strings.HasSuffix(pkg, "test") && runtimes[pkg] == nil:
-		return strings.HasSuffix(inner, "test") || slices.Contains(slices.Concat(helpers, algorithms, []string{"check/spec"}), inner)
+		return strings.HasSuffix(inner, "test") || slices.Contains(slices.Concat(helpers, algorithms, []string{"check/spec", "check/linear"}), inner)
 	default:
 		allowed, known := runtimes[pkg]
 		return known && (inner == "." || slices.Contains(slices.Concat(helpers, allowed), inner))

@@ -147,7 +147,12 @@ func (s *Scopes) Close(key int) {
 		delete(s.open, key)
 		scope.free()
 	}
-	if s.module.process.runtime.Erase(s.name + "[" + strconv.Itoa(key) + "].") {
+	runtime := s.module.process.runtime
+	stored := runtime.Keys(s.name + "[" + strconv.Itoa(key) + "].")
+	for _, variable := range stored {
+		runtime.Erase(variable)
+	}
+	if len(stored) > 0 {
 		s.saved.Store(s.closed)
 	}
 }

@@ -1,5 +1,10 @@
 package upon
 
+import (
+	"fmt"
+	"slices"
+)
+
 // Stable is a variable on stable storage: it outlives a crash, where the fields
 // of a module do not. Like a message, a T holds only what a wire can carry.
 type Stable[T any] struct {
@@ -30,4 +35,46 @@ func (s *Stable[T]) Load() (v T, ok bool) {
 		p.demandWithin(s.key, &v)
 	}
 	return v, ok
+}
+
+// StableMap is a stable variable for each of any number of keys, so that to change one does not
+// write the others. A key has at most 16 KiB.
+type StableMap[T any] struct {
+	module *Module
+	prefix string
+}
+
+// NewStableMap declares one, as [NewStable] does.
+func NewStableMap[T any](m *Module, name string) *StableMap[T] {
+	return &StableMap[T]{module: m, prefix: m.name + "." + name + "/"}
+}
+
+func (s *StableMap[T]) at(key string) *Stable[T] {
+	const longest = 16 << 10
+	if len(key) > longest {
+		s.module.process.misuse(fmt.Sprintf("used a key of %d bytes in stable storage", len(key)), "Keep a key within 16 KiB.")
+	}
+	return &Stable[T]{s.module, s.prefix + key}
+}
+
+// Store is [Stable.Store] for a key.
+func (s *StableMap[T]) Store(key string, v T) { s.at(key).Store(v) }
+
+// Load is [Stable.Load] for a key.
+func (s *StableMap[T]) Load(key string) (T, bool) { return s.at(key).Load() }
+
+// Delete forgets a key, as durably as Store saves one.
+func (s *StableMap[T]) Delete(key string) {
+	s.module.process.spend()
+	s.module.process.runtime.Erase(s.at(key).key)
+}
+
+// Keys gives the keys in order. It goes through all of the process's stable storage, so it is for a recovery.
+func (s *StableMap[T]) Keys() []string {
+	keys := s.module.process.runtime.Keys(s.prefix)
+	for i, key := range keys {
+		keys[i] = key[len(s.prefix):]
+	}
+	slices.Sort(keys)
+	return keys
 }

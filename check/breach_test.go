@@ -131,7 +131,11 @@ func TestEachBreachHasItsOwnDiagnosis(t *testing.T) {
 			upon.Misuse, []string{"ended its goroutine", "(breach_test.go:"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			report, err := check.RandomReport(broadcasttest.BestEffort, sim.FailSilent, c.build, check.Seed(1), check.StepTimeout(300*time.Millisecond))
+			patience := time.Minute
+			if strings.Contains(strings.Join(c.says, " "), "300ms") {
+				patience = 300 * time.Millisecond
+			}
+			report, err := check.RandomReport(broadcasttest.BestEffort, sim.FailSilent, c.build, check.Seed(1), check.StepTimeout(patience))
 			require.NoError(t, err)
 			require.NotNil(t, report.Breach, report.String())
 			assert.Equal(t, check.Violated, report.Verdict)

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"strconv"
@@ -36,6 +37,12 @@ func simpler(script *scenario.Script, i int) (variants [][]scenario.Line) {
 	if script.Lines[i].Round > 1 {
 		vary(func(l *scenario.Line) { l.Round-- })
 	}
+	for k := range options(script, script.Lines[i]) {
+		vary(func(l *scenario.Line) {
+			l.Call.Args = slices.Clone(l.Call.Args)
+			l.Call.Args[k] = ""
+		})
+	}
 	switch l := script.Lines[i]; {
 	case l.Op == scenario.Say:
 		for id := range l.Reaching.All() {
@@ -67,6 +74,21 @@ func simpler(script *scenario.Script, i int) (variants [][]scenario.Line) {
 		vary(func(l *scenario.Line) { l.Time = (l.Time / 2).Truncate(time.Millisecond) })
 	}
 	return variants
+}
+
+// options gives the places of the words of a request that could have been left out.
+func options(script *scenario.Script, l scenario.Line) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		if l.Op != scenario.Request {
+			return
+		}
+		_, leads := trace.Options(script.Stack.Form(l.Call.Verb))
+		for k := len(l.Call.Args) - len(leads); k < len(l.Call.Args); k++ {
+			if l.Call.Args[k] != "" && !yield(k) {
+				return
+			}
+		}
+	}
 }
 
 // renamed gives each process a new ID. The lines of one whose ID is negative go.

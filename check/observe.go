@@ -70,6 +70,8 @@ func (o *Observation) judge(t trace.Trace, properties []spec.Property) *Run {
 			c.Found = o.Doubt
 		case v == nil:
 			c.Verdict = Holds
+		case v.Undecided:
+			c.Found = v.What
 		case p.Liveness && !o.Settled:
 			c.Found = "The run was still going when it ended. So far: " + v.What
 		default:

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -86,7 +87,7 @@ func (c *campaign) fill(report *Report) error {
 			s = c.reconsider(i, s)
 		}
 		found := findings(stage, open, report.Unsettled == nil)
-		if stage.Err() != nil {
+		if report.undecided = cmp.Or(report.undecided, stage.Undecided()); stage.Err() != nil || stage.Undecided() != "" {
 			unsettled++
 		}
 		if report.Unrepeatable == "" && (found != nil || i%64 == 0) {

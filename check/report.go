@@ -32,7 +32,8 @@ type Report struct {
 	// Search is set if the check was exhaustive.
 	Search *Search
 
-	layers bool
+	layers    bool
+	undecided string // why a judge has given up
 }
 
 // Result is the verdict on one property.
@@ -159,6 +160,8 @@ func (r *Report) whyInconclusive() string {
 		return r.Search.Stopped
 	case r.Unsettled != nil:
 		return "a run met its budget before it settled"
+	case r.undecided != "":
+		return "a run could not be judged. " + strings.TrimSuffix(r.undecided, ".")
 	default:
 		return "the check stopped early, after another failure"
 	}

@@ -213,6 +213,9 @@ func intricacy(script *scenario.Script) int {
 				count++
 			}
 		}
+		for range options(script, l) {
+			count++
+		}
 		if l.Op == scenario.Say {
 			count += l.Reaching.Len()
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"strings"
 	"time"
 
 	"github.com/upon/upon"
@@ -205,13 +204,11 @@ func (w *world) Load(key string, pointer any) bool {
 	return true
 }
 
-func (w *world) Erase(prefix string) (found bool) {
-	for key := range w.stored {
-		if strings.HasPrefix(key, prefix) {
-			delete(w.stored, key)
-			w.change(key)
-			found = true
-		}
+func (w *world) Erase(key string) {
+	if _, found := w.stored[key]; found {
+		delete(w.stored, key)
+		w.change(key)
 	}
-	return found
 }
+
+func (w *world) Keys(prefix string) []string { return value.KeysWith(w.stored, prefix) }

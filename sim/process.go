@@ -2,7 +2,6 @@ package sim
 
 import (
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"reflect"
 	"strings"
@@ -97,7 +96,7 @@ func (p *process) Store(key string, pointer any) {
 
 // detach gives a pointer to a value that shares nothing that can change.
 func (p *process) detach(key string, pointer any) any {
-	if p.world.watcher.inspector.FrozenAt(pointer) {
+	if value.FrozenAt(pointer) {
 		return pointer
 	}
 	copied, flaw := value.Copy(pointer)
@@ -124,11 +123,9 @@ func (p *process) Load(key string, pointer any) bool {
 	return true
 }
 
-func (p *process) Erase(prefix string) bool {
-	before := len(p.disk)
-	maps.DeleteFunc(p.disk, func(key string, _ any) bool { return strings.HasPrefix(key, prefix) })
-	return len(p.disk) < before
-}
+func (p *process) Erase(key string) { delete(p.disk, key) }
+
+func (p *process) Keys(prefix string) []string { return value.KeysWith(p.disk, prefix) }
 
 func (p *process) Indicated(m *upon.Module, name string, from upon.ID, v any) {
 	p.world.effect(trace.Trigger, p.id, from, 0, m.Name()+"."+name, v)

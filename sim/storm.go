@@ -115,6 +115,7 @@ type storm struct {
 	made    int
 	notices []notice // truthful ones, yet to be given
 	key     int64    // of the last message received
+	lasted  bool     // a partition has
 
 	temper
 	plot
@@ -366,7 +367,7 @@ func (s *storm) revive(at upon.ID) {
 	s.w.courier.release()
 }
 
-// split heals the network, or cuts it in two and may let each side run its timers.
+// split heals the network, or cuts it in two and may, once, let each side run its timers.
 func (s *storm) split() {
 	w := s.w
 	if w.network.sides != nil {
@@ -379,10 +380,11 @@ func (s *storm) split() {
 		side := s.r.IntN(2)
 		sides[side] = append(sides[side], id)
 	}
-	if sides[0] == nil || sides[1] == nil || w.Partition(sides[:]...) != nil || s.chance(certain/2) {
+	if sides[0] == nil || sides[1] == nil || w.Partition(sides[:]...) != nil || s.lasted || s.chance(certain/2) {
 		return
 	}
-	for left := fairLull * w.config.N * w.config.N; left > 0 && w.err == nil; left-- {
+	s.lasted = true
+	for left := s.pick(2, 2, 8, fairLull) * w.config.N * w.config.N; left > 0 && w.err == nil; left-- {
 		if m, key := w.courier.peek(w); m != nil {
 			s.carry(m, key)
 		} else if p := w.nextAlarm(); p != nil {

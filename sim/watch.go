@@ -9,11 +9,10 @@ import (
 
 // watcher holds modules to the rule that a message never changes once sent.
 type watcher struct {
-	inspector value.Inspector
-	latest    any    // the last message of this step: a loop of sends is examined once
-	watch     *watch // and its watch
-	watched   []*watch
-	admitted  int
+	latest   any    // the last message of this step: a loop of sends is examined once
+	watch    *watch // and its watch
+	watched  []*watch
+	admitted int
 }
 
 // watch pairs a message that could change with the copy that its receivers share, so
@@ -37,7 +36,7 @@ func (w *watcher) admit(from upon.ID, m any, c *Config) *watch {
 		return w.watch
 	}
 	w.latest, w.watch = m, nil
-	if !c.Trusting && !w.inspector.Frozen(m) {
+	if !c.Trusting && !value.Frozen(m) {
 		copied, flaw := value.Copy(m)
 		if flaw != nil {
 			panic(upon.Uncarried("sent a message", flaw.What, flaw.Remedy))

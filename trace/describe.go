@@ -23,6 +23,11 @@ func (n Names) Describe(v any) Value {
 	return d.describe(reflect.ValueOf(v))
 }
 
+// Shower is a value that gives a plainer one to be shown in its place, with processes by name.
+type Shower interface {
+	Show(name func(upon.ID) string) any
+}
+
 // Literal is Describe for a value that is to be read back. It does without a String method whose
 // result is not a plain word for a small number, and gives a process out of range by its ID.
 func (n Names) Literal(v any) Value {
@@ -150,6 +155,10 @@ func (d *describer) describeKnown(v reflect.Value) (Value, bool) {
 		return set, true
 	case Value: // it has been described elsewhere
 		return x, true
+	case Shower:
+		if !d.literal {
+			return d.describe(reflect.ValueOf(x.Show(d.names.Of))), true
+		}
 	case upon.MessageID:
 		return atom(d.names.Of(x.Origin) + "#" + strconv.Itoa(x.Seq)), true
 	case fmt.Stringer:

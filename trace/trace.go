@@ -148,31 +148,3 @@ func (n Names) List(ids []upon.ID) []string {
 	}
 	return names
 }
-
-// ProcessSlot is the slot of a form that stands for a process.
-const ProcessSlot = "<process>"
-
-// IsSlot reports whether a word of a form is to be filled in.
-func IsSlot(word string) bool { return strings.HasPrefix(word, "<") }
-
-// Fill words a request or an indication by its form, such as
-// "delivers <message> from <process>". The value is a request's [Args], or
-// whatever an indication carries.
-func (n Names) Fill(form string, peer upon.ID, value any) string {
-	words := strings.Fields(form)
-	args, isRequest := value.(Args)
-	for i, word := range words {
-		switch {
-		case word == ProcessSlot:
-			words[i] = n.Of(peer)
-		case IsSlot(word) && isRequest && len(args) > 0:
-			words[i], args = text.Word(args[0]), args[1:]
-		case IsSlot(word):
-			words[i] = n.Describe(value).String()
-		}
-	}
-	return strings.Join(words, " ")
-}
-
-// Args is the Value of a request: a word for each slot of its form but the process.
-type Args []string

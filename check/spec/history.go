@@ -26,6 +26,8 @@ type History struct {
 	Up upon.Group
 	// Liars are the faulty processes that have turned to lying. Each has an event that Crashes.
 	Liars upon.Group
+	// Blank are those that have ever recovered without their stable storage.
+	Blank upon.Group
 	// Tolerated is the most processes that the model lets fail.
 	Tolerated int
 	// Lossy says that a message has been lost.
@@ -38,6 +40,7 @@ type History struct {
 	Slowing bool
 
 	ledger ledger
+	asked  []int // by process, since it last started
 }
 
 // Event is a request, an indication, a crash or a recovery.
@@ -48,7 +51,11 @@ type Event struct {
 	Args  []string // a request's other slots
 	Value any      // what an indication carries
 	Round int      // of an indication in lock step, or else 0
-	index int      // in the trace
+	// Number counts the requests of a process since it last started, from 1. An answer has that of its request.
+	Number int
+	// Answers says that it is an indication by [Call.Answer].
+	Answers bool
+	index   int // in the trace
 }
 
 // Index is the event's place in the trace.
@@ -57,15 +64,18 @@ func (e Event) Index() int { return e.index }
 // Read makes h the history of a trace, reusing its memory.
 func (h *History) Read(t trace.Trace) {
 	h.Names, h.Events, h.ledger.valid = t.Names, h.Events[:0], false
-	h.Liars, h.Tolerated, h.Lossy = upon.Group{}, t.Tolerated, false
+	h.Liars, h.Blank, h.Tolerated, h.Lossy = upon.Group{}, upon.Group{}, t.Tolerated, false
+	h.asked = append(h.asked[:0], make([]int, h.N())...)
 	var faulty, down, omitting upon.Group
 	for i := range t.Events {
 		switch e := &t.Events[i]; e.Kind {
 		case trace.Request, trace.React:
 			args, _ := e.Value.(trace.Args)
-			h.Events = append(h.Events, Event{At: e.At, Verb: Form(e.Name).Verb(), Peer: e.Peer, Args: args, index: i})
+			h.asked[e.At]++
+			h.Events = append(h.Events, Event{At: e.At, Verb: Form(e.Name).Verb(), Peer: e.Peer, Args: args, Number: h.asked[e.At], index: i})
 		case trace.Indicate:
-			h.Events = append(h.Events, Event{At: e.At, Verb: Form(e.Name).Verb(), Peer: e.Peer, Value: e.Value, Round: e.Message, index: i})
+			h.Events = append(h.Events, Event{At: e.At, Verb: Form(e.Name).Verb(), Peer: e.Peer, Round: e.Message, index: i})
+			h.Events[len(h.Events)-1].Carry(e.Value)
 		case trace.Crash:
 			faulty.Add(e.At)
 			if down.Add(e.At); e.Name == trace.Lying {
@@ -74,6 +84,9 @@ func (h *History) Read(t trace.Trace) {
 			h.Events = append(h.Events, Event{At: e.At, Verb: Crashes, index: i})
 		case trace.Recover:
 			down.Remove(e.At)
+			if h.asked[e.At] = 0; e.Name == trace.Blank {
+				h.Blank.Add(e.At)
+			}
 			h.Events = append(h.Events, Event{At: e.At, Verb: Recovers, index: i})
 		case trace.Omit:
 			omitting.Add(e.At)
@@ -101,6 +114,8 @@ type Violation struct {
 	What string
 	// Marks are remarks for a picture of the run, by index in the trace.
 	Marks map[int]string
+	// Undecided says that the judge has given up, and What why. The verdict is then inconclusive.
+	Undecided bool
 }
 
 // Violation starts a violation from a format, as [fmt.Sprintf] takes. An ID or a

@@ -54,6 +54,9 @@ type Spec[M any] struct {
 	// Restless is for an abstraction whose messages may go round for ever with no timer, as a token
 	// does. Such a run then settles once nothing is missing, where it would meet its budget.
 	Restless bool
+	// Shared has a request see the events of all processes, in a simulation of the whole system: a
+	// scenario may then take what one has answered to another. Workloads must not count on it.
+	Shared bool
 	// Section, if set, is a stretch of a process's life that pictures draw as a bar.
 	Section Section
 	// Cuts, if set, gives the cuts that pictures draw across a run.
@@ -69,7 +72,8 @@ type Cut struct{ Within, Beyond []Event }
 
 // Form is how a request or an indication is written: a verb, then words and slots,
 // as in "sends <message> to <process>". A slot stands for one word. That called
-// <process> stands for a process, and a form has at most one of it.
+// <process> stands for a process, and a form has at most one of it. That of a request
+// may end in slots that can be left out: "gets <key> [as <name>] [r=<count>]".
 type Form string
 
 // Verb is the first word.
@@ -90,6 +94,8 @@ type Request[M any] struct {
 	// indications so far: "does not hold the lock". A workload's request then waits, with those of
 	// its process that follow it. It gives the empty string if the request can be made.
 	Refuses func(c Call, seen []Event) string
+	// Rejects is like Refuses, for a request that no waiting would help. A workload's is skipped.
+	Rejects func(c Call, seen []Event) string
 }
 
 // Indication is one indication of M. Its form has at most one slot besides the
@@ -101,7 +107,7 @@ type Indication[M any] struct {
 	// Values, if set, are the only words that it carries.
 	Values []string
 	// Subscribe has m call tell at each indication. Without a <process> in the form,
-	// peer is ignored.
+	// peer is ignored. It is nil for one that comes only by [Call.Answer].
 	Subscribe func(m M, tell func(peer upon.ID, value any))
 }
 
@@ -116,6 +122,10 @@ type Call struct {
 	When *Cue
 	// Process is set for Do, whose application may need a timer.
 	Process *upon.Process
+	// These too are set for Do. Seen is as for [Request.Refuses], if any request has that, and is not to be kept.
+	// Answer gives an indication that belongs to this request: see [Operations].
+	Seen   []Event
+	Answer func(verb string, value any)
 }
 
 // Cue is an indication that a [Call] waits for.
@@ -182,7 +192,7 @@ func (s Spec[M]) Validate() error {
 	}
 	for _, i := range s.Indications {
 		form(i.Form, 1)
-		need(i.Subscribe != nil && i.Past != "", "needs Subscribe and Past for %q", i.Form)
+		need(i.Past != "", "needs Past for %q", i.Form)
 	}
 	for _, p := range slices.Concat(s.Properties, s.Related) {
 		need(p.Code != "" && p.Name != "" && !strings.Contains(p.Code+p.Name, " ") && p.Judge != nil,

@@ -104,7 +104,7 @@ var table = sync.OnceValue(func() []Entry {
 	return slices.Concat(
 		about("Links", links()), about("Failure detectors", detectors()), about("Broadcast", broadcasts()), about("Consensus", agreements()),
 		about("Order", orders()), about("Rounds", runners()), about("Agreement and commit in rounds", inRounds()),
-		about("Election", elections()), about("Mutual exclusion", locks()), about("Snapshots", snapshots()))
+		about("Election", elections()), about("Mutual exclusion", locks()), about("Snapshots", snapshots()), about("Replication", replications()))
 })
 
 func about(topic string, entries []Entry) []Entry {

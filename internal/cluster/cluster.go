@@ -141,13 +141,15 @@ func (c *cluster) prepare() error {
 
 // learnTypes finds out from a simulated run what the indications carry.
 func (c *cluster) learnTypes(calls []spec.Call) error {
-	types := upon.NewHost(upon.HostConfig{}).Types(0)
+	types := append(upon.NewHost(upon.HostConfig{}).Types(0), reflect.TypeFor[spec.Reply]())
 	var stage scenario.Stage
 	if budget, step := scenario.Limits(c.N, len(calls)); stage.Open(c.Stack, sim.Config{N: c.N, Budget: budget, StepLimit: step}) == nil {
 		stage.Rehearse(calls)
 	}
 	for _, e := range stage.Trace().Events {
-		if t := reflect.TypeOf(e.Value); e.Kind == trace.Indicate && t != nil && !slices.Contains(types, t) {
+		var carried spec.Event
+		carried.Carry(e.Value)
+		if t := reflect.TypeOf(carried.Value); e.Kind == trace.Indicate && t != nil && !slices.Contains(types, t) {
 			types = append(types, t)
 		}
 	}

@@ -67,7 +67,7 @@ func Ours(pkg string) bool {
 }
 
 // folders are the library's. A student who works in a clone makes others.
-var folders = []string{"", "broadcast", "check", "clock", "consensus", "election", "fd", "link", "live", "mutex", "order", "round", "sim", "snapshot", "trace"}
+var folders = []string{"", "broadcast", "check", "clock", "consensus", "dynamo", "election", "fd", "link", "live", "mutex", "order", "register", "round", "sim", "snapshot", "trace"}
 
 // Frame is one call on a stack.
 type Frame struct {

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"unsafe"
 )
 
@@ -35,30 +33,19 @@ type Field struct {
 	isAny  bool
 }
 
-var (
-	layouts sync.Map // reflect.Type → *Layout
-	recent  [512]atomic.Pointer[Layout]
-)
+var layouts cache[*Layout]
 
 // LayoutOf gives that of a type.
-func LayoutOf(t reflect.Type) *Layout {
-	var boxed any = t
-	slot := &recent[uintptr(boxOf(&boxed).data)>>5%uintptr(len(recent))]
-	if l := slot.Load(); l != nil && Identical(l.Type, t) {
-		return l
-	}
-	known, ok := layouts.Load(t)
-	if !ok {
-		l := &Layout{Type: t, Open: Reaches(t, func(t reflect.Type) bool { return t.Kind() == reflect.Interface })}
-		for i := 0; l.Open && t.Kind() == reflect.Struct && i < t.NumField(); i++ {
-			if f := t.Field(i); Reaches(f.Type, func(t reflect.Type) bool { return t.Kind() == reflect.Interface }) {
-				l.Fields = append(l.Fields, Field{i, fmt.Sprintf("%s of %v", f.Name, t), f.Tag.Get("wire") == LateTag, f.Offset, f.Type == reflect.TypeFor[any]()})
-			}
+func LayoutOf(t reflect.Type) *Layout { return layouts.get(t, layOut) }
+
+func layOut(t reflect.Type) *Layout {
+	l := &Layout{Type: t, Open: Reaches(t, func(t reflect.Type) bool { return t.Kind() == reflect.Interface })}
+	for i := 0; l.Open && t.Kind() == reflect.Struct && i < t.NumField(); i++ {
+		if f := t.Field(i); Reaches(f.Type, func(t reflect.Type) bool { return t.Kind() == reflect.Interface }) {
+			l.Fields = append(l.Fields, Field{i, fmt.Sprintf("%s of %v", f.Name, t), f.Tag.Get("wire") == LateTag, f.Offset, f.Type == reflect.TypeFor[any]()})
 		}
-		known, _ = layouts.LoadOrStore(t, l)
 	}
-	slot.Store(known.(*Layout))
-	return known.(*Layout)
+	return l
 }
 
 // Reaches reports whether a type, or any that it is made of, is of some sort. It does not look into one that encodes itself.

@@ -3,9 +3,7 @@ package value
 import (
 	"encoding"
 	"fmt"
-	"math"
 	"reflect"
-	"sync"
 	"time"
 	"unsafe"
 )
@@ -28,16 +26,14 @@ type shape struct {
 	boxes []uintptr
 }
 
-var shapes sync.Map // reflect.Type → *shape
+var shapes cache[*shape]
 
-func shapeOf(t reflect.Type) *shape {
-	if s, ok := shapes.Load(t); ok {
-		return s.(*shape)
-	}
+func shapeOf(t reflect.Type) *shape { return shapes.get(t, examine) }
+
+func examine(t reflect.Type) *shape {
 	s := &shape{opaque: encodesItself(t)}
 	if s.opaque && flat(t) {
-		shapes.Store(t, &shape{}) // it cannot change, and sees to its own encoding
-		return shapeOf(t)
+		return &shape{} // it cannot change, and sees to its own encoding
 	}
 	for i := 0; i < t.NumField() && !s.opaque && s.flaw == nil; i++ {
 		switch f := t.Field(i); {
@@ -55,7 +51,6 @@ func shapeOf(t reflect.Type) *shape {
 	if len(s.boxes) < len(s.open) || s.flaw != nil {
 		s.boxes = nil
 	}
-	shapes.Store(t, s)
 	return s
 }
 
@@ -106,58 +101,38 @@ func scalar(k reflect.Kind) bool {
 	return reflect.Bool <= k && k <= reflect.Float64 && k != reflect.Uintptr || k == reflect.String
 }
 
-// Inspector remembers the few types that a run sends over and over. The zero
-// Inspector is ready, and serves one goroutine.
-type Inspector struct {
-	types  [16]any
-	shapes [16]*shape
-	next   int
-}
-
-func (in *Inspector) shapeOf(t reflect.Type) *shape {
-	for i := range in.types {
-		if Identical(in.types[i], t) {
-			return in.shapes[i]
-		}
-	}
-	s := shapeOf(t)
-	in.types[in.next], in.shapes[in.next] = t, s
-	in.next = (in.next + 1) % len(in.types)
-	return s
-}
-
 // Frozen reports whether m can be carried and can never change, for want of any
 // pointer, slice or map. It is quick, and spares most messages a [Copy].
-func (in *Inspector) Frozen(m any) bool {
+func Frozen(m any) bool {
 	t := reflect.TypeOf(m)
 	if t != nil && t.Kind() == reflect.Struct {
 		// The usual message is envelopes within envelopes. A struct that holds an any is
 		// wider than a pointer, so its box points at it.
-		if boxes := in.shapeOf(t).boxes; boxes != nil {
+		if boxes := shapeOf(t).boxes; boxes != nil {
 			for _, offset := range boxes {
-				if !in.Frozen(*(*any)(unsafe.Add(boxOf(&m).data, offset))) {
+				if !Frozen(*(*any)(unsafe.Add(boxOf(&m).data, offset))) {
 					return false
 				}
 			}
 			return true
 		}
 	}
-	return in.frozen(reflect.ValueOf(m))
+	return frozen(reflect.ValueOf(m))
 }
 
 // FrozenAt is Frozen for what a pointer points to.
-func (in *Inspector) FrozenAt(pointer any) bool { return in.frozen(reflect.ValueOf(pointer).Elem()) }
+func FrozenAt(pointer any) bool { return frozen(reflect.ValueOf(pointer).Elem()) }
 
-func (in *Inspector) frozen(v reflect.Value) bool {
+func frozen(v reflect.Value) bool {
 	switch k := v.Kind(); k {
 	case reflect.Invalid:
 		return true
 	case reflect.Interface:
-		return in.frozen(v.Elem())
+		return frozen(v.Elem())
 	case reflect.Struct:
-		s := in.shapeOf(v.Type())
+		s := shapeOf(v.Type())
 		for _, i := range s.open {
-			if !in.frozen(v.Field(i)) {
+			if !frozen(v.Field(i)) {
 				return false
 			}
 		}
@@ -290,55 +265,3 @@ func detachMap(v reflect.Value, depth int) *Flaw {
 	v.Set(fresh)
 	return nil
 }
-
-// Unchanged reports whether m still equals the copy that [Copy] once made of it.
-// Unlike reflect.DeepEqual, it takes a NaN to equal itself.
-func Unchanged(m, copied any) bool { return unchanged(reflect.ValueOf(m), reflect.ValueOf(copied)) }
-
-// unchanged follows the two together, so it ends unless both have become cycles.
-func unchanged(m, c reflect.Value) bool {
-	if !m.IsValid() || !c.IsValid() {
-		return m.IsValid() == c.IsValid()
-	}
-	if m.Type() != c.Type() {
-		return false
-	}
-	switch c.Kind() {
-	case reflect.Pointer, reflect.Interface:
-		return unchanged(m.Elem(), c.Elem())
-	case reflect.Struct:
-		if shapeOf(c.Type()).opaque {
-			now, err := reencode(m)
-			return err == nil && reflect.DeepEqual(now.Interface(), c.Interface())
-		}
-		for i := range c.NumField() {
-			if !unchanged(m.Field(i), c.Field(i)) {
-				return false
-			}
-		}
-		return true
-	case reflect.Slice, reflect.Array:
-		same := m.Len() == c.Len()
-		if element := c.Type().Elem(); same && c.Kind() == reflect.Slice && element.Kind() <= reflect.Float64 {
-			size := c.Len() * int(element.Size()) // numbers, such as those of a clock, are compared at once
-			return unsafe.String((*byte)(m.UnsafePointer()), size) == unsafe.String((*byte)(c.UnsafePointer()), size)
-		}
-		for i := 0; same && i < c.Len(); i++ {
-			same = unchanged(m.Index(i), c.Index(i))
-		}
-		return same
-	case reflect.Map:
-		same := m.Len() == c.Len()
-		for entry := c.MapRange(); same && entry.Next(); {
-			same = unchanged(m.MapIndex(entry.Key()), entry.Value())
-		}
-		return same
-	case reflect.Float32, reflect.Float64:
-		return math.Float64bits(m.Float()) == math.Float64bits(c.Float())
-	default:
-		return m.Equal(c)
-	}
-}
-
-// Equal reports whether two messages are alike in every part.
-func Equal(a, b any) bool { return Identical(a, b) || reflect.DeepEqual(a, b) }

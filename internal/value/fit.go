@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -46,16 +45,12 @@ func encodesItself(t reflect.Type) bool {
 	return reflect.PointerTo(t).Implements(marshaler) && reflect.PointerTo(t).Implements(unmarshaler) && !embeds(t)
 }
 
-var lopsidedTypes sync.Map // reflect.Type → *Flaw
+var lopsidedTypes cache[*Flaw]
 
 // lopsided refuses a type that encodes itself and does not decode itself, or the other way round.
-func lopsided(t reflect.Type) *Flaw {
-	if t.PkgPath() == "" {
-		return nil
-	} else if known, ok := lopsidedTypes.Load(t); ok {
-		return known.(*Flaw)
-	}
-	var flaw *Flaw
+func lopsided(t reflect.Type) *Flaw { return lopsidedTypes.get(t, unpaired) }
+
+func unpaired(t reflect.Type) (flaw *Flaw) {
 	p := reflect.PointerTo(t)
 	for format, both := range map[string][2]reflect.Type{
 		"Binary": {marshaler, unmarshaler},
@@ -65,7 +60,6 @@ func lopsided(t reflect.Type) *Flaw {
 			flaw = &Flaw{fmt.Sprintf("%v has only one of Marshal%s and Unmarshal%[2]s", t, format), "Write both methods or neither."}
 		}
 	}
-	lopsidedTypes.Store(t, flaw)
 	return flaw
 }
 

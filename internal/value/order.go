@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+	"strings"
 )
 
 // Sort puts values in ascending order: by their Compare method if they have one,
@@ -104,4 +105,14 @@ func falseFirst(a, b bool) int {
 	default:
 		return 1
 	}
+}
+
+// KeysWith gives the keys of a map that have a prefix, in any order.
+func KeysWith[V any](m map[string]V, prefix string) (keys []string) {
+	for key := range m {
+		if strings.HasPrefix(key, prefix) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }

@@ -27,12 +27,11 @@ type (
 )
 
 func TestOnlyWhatHoldsNoReferenceIsFrozen(t *testing.T) {
-	var in value.Inspector
 	for i, m := range []any{nil, 1, "s", struct{}{}, envelope{Body: envelope{Body: "s", More: 2.5}}} {
-		assert.True(t, in.Frozen(m), i)
+		assert.True(t, value.Frozen(m), i)
 	}
 	for i, m := range []any{[]int{}, new(int), mixed{}, hidden{n: 1}, envelope{More: envelope{Body: map[int]int{}}}, envelope{Body: func() {}}} {
-		assert.False(t, in.Frozen(m), i)
+		assert.False(t, value.Frozen(m), i)
 	}
 }
 

@@ -9,10 +9,24 @@ import (
 	"github.com/upon/upon/sim"
 )
 
-func (s *Stage) see(e spec.Event) {
+func (s *Stage) see(e spec.Event, carried any) {
 	if s.stack.guarded && int(e.At) < len(s.tops) {
-		s.tops[e.At].seen, s.sightings = append(s.tops[e.At].seen, e), s.sightings+1
+		s.tops[e.At].see(e, carried)
+		s.sightings++
 	}
+}
+
+func (t *top) see(e spec.Event, carried any) {
+	e.Carry(carried)
+	t.seen = append(t.seen, e)
+}
+
+// seen gives what the requests of a process may know of. What is shared comes from the trace, since a crash may take an indication back.
+func (s *Stage) seen(at upon.ID) []spec.Event {
+	if s.stack.shared {
+		return s.History().Events
+	}
+	return s.tops[at].seen
 }
 
 // Refusal says why the process of a call cannot make it now, or nothing if it can.
@@ -20,8 +34,8 @@ func (s *Stage) Refusal(c spec.Call) string {
 	if !s.stack.guarded {
 		return ""
 	}
-	if r := s.stack.request(c.Verb); r != nil && r.refuses != nil && c.At >= 0 && int(c.At) < len(s.tops) {
-		return r.refuses(c, s.tops[c.At].seen)
+	if r := s.stack.request(c.Verb); r != nil && len(c.Args) == r.slots && c.At >= 0 && int(c.At) < len(s.tops) {
+		return objection(r.refuses, c, s.seen)
 	}
 	return ""
 }

@@ -34,7 +34,7 @@ func (s *Stack) Attach(p *upon.Process, net upon.Network, tell func(trace.Event)
 func (a *Application) indicated(form spec.Form, peer upon.ID, value any) {
 	at := a.top.process.Self()
 	a.tell(trace.Event{Kind: trace.Indicate, At: at, Peer: peer, Name: string(form), Value: value})
-	a.see(spec.Event{At: at, Verb: form.Verb(), Peer: peer, Value: value})
+	a.see(spec.Event{At: at, Verb: form.Verb(), Peer: peer}, value)
 	for i := 0; i < len(a.cued); i++ {
 		if c := a.cued[i]; answers(c, form, value) && !a.top.hasSpent(c) && a.Refusal(c) == "" {
 			a.cued = slices.Delete(a.cued, i, i+1)
@@ -44,34 +44,39 @@ func (a *Application) indicated(form spec.Form, peer upon.ID, value any) {
 	}
 }
 
-func (a *Application) see(e spec.Event) {
+func (a *Application) see(e spec.Event, carried any) {
 	if a.stack.guarded {
-		a.top.seen = append(a.top.seen, e)
+		a.top.see(e, carried)
 	}
 }
+
+func (a *Application) seen(upon.ID) []spec.Event { return a.top.seen }
 
 func (a *Application) do(kind trace.Kind, c spec.Call) {
 	r := a.stack.request(c.Verb)
 	a.tell(trace.Event{Kind: kind, At: c.At, Peer: c.Peer, Name: string(r.form), Value: trace.Args(c.Args)})
-	a.see(spec.Event{At: c.At, Verb: r.verb, Peer: c.Peer, Args: c.Args})
+	e := a.top.next(r, c)
+	a.see(e, nil)
+	c.Seen, c.Answer = a.top.seen, func(verb string, value any) {
+		a.indicated(a.stack.answer(verb), 0, spec.Reply{To: e.Number, Value: value})
+	}
 	a.top.do(r, c)
 }
 
 // Refusal says why the process cannot make a call now, or nothing if it can.
 func (a *Application) Refusal(c spec.Call) string {
-	if r := a.stack.request(c.Verb); r.refuses != nil {
-		return r.refuses(c, a.top.seen)
-	}
-	return ""
+	return objection(a.stack.request(c.Verb).refuses, c, a.seen)
 }
 
 // Make makes a call that is not refused or, if it has a cue, gets it ready.
 func (a *Application) Make(c spec.Call) error {
-	switch {
+	switch why := objection(a.stack.request(c.Verb).rejects, c, a.seen); {
 	case c.When != nil:
 		a.cued = append(a.cued, c)
 	case a.top.hasSpent(c):
 		return fmt.Errorf("a process %s only once", c.Verb)
+	case why != "":
+		return fmt.Errorf("%v %s", c.At, why)
 	default:
 		a.do(trace.Request, c)
 	}

@@ -102,7 +102,8 @@ func (s *Script) requests(stage *Stage) (lines []Line) {
 			for _, args := range s.samples(r, at) {
 				for peer := range n {
 					c := spec.Call{At: at, Verb: r.verb, Peer: peer, Args: args}
-					if wanted := peer == 0 && !s.Stack.Addressed(r.verb) || peer != at && s.Stack.Addressed(r.verb); wanted && !stage.spent(c) && stage.Refusal(c) == "" {
+					if wanted := peer == 0 && !s.Stack.Addressed(r.verb) || peer != at && s.Stack.Addressed(r.verb); wanted && !stage.spent(c) &&
+						stage.Refusal(c)+objection(r.rejects, c, stage.seen) == "" {
 						lines = append(lines, Line{Op: Request, At: at, Call: c})
 					}
 				}

@@ -160,6 +160,8 @@ func expectVerdict(p spec.Property, want spec.Verdict) expectation {
 		case verdict == spec.Holds:
 		case s.over():
 			return Check{Verdict: verdict, Found: cutShort}, nil
+		case !p.Liveness:
+			return Check{Verdict: verdict, Found: s.Undecided()}, nil
 		case !s.Fair():
 			return Check{Verdict: verdict, Found: p.String() + " is a liveness property, and the model promises no progress " +
 				"during a partition or with this many processes down."}, nil

@@ -340,7 +340,8 @@ func (p *parser) call(c *cursor, at upon.ID, r *request) spec.Call {
 	if r.slots > 0 {
 		c.usage += ", with quotes around what has spaces"
 	}
-	for _, word := range strings.Fields(string(r.form))[1:] {
+	words, leads := trace.Options(string(r.form))
+	for _, word := range words[1:] {
 		switch {
 		case word == trace.ProcessSlot:
 			call.Peer = p.process(c)
@@ -353,6 +354,7 @@ func (p *parser) call(c *cursor, at upon.ID, r *request) spec.Call {
 			c.need(word)
 		}
 	}
+	call.Args = append(call.Args, c.options(leads)...)
 	if c.accept("when") {
 		var choices []string
 		for _, i := range p.script.Stack.indications {
@@ -365,4 +367,15 @@ func (p *parser) call(c *cursor, at upon.ID, r *request) spec.Call {
 		}
 	}
 	return call
+}
+
+// options reads the slots that may be left out, in any order.
+func (c *cursor) options(leads []string) []string {
+	args := make([]string, len(leads))
+	for i := 0; i < len(leads); i++ {
+		if args[i] == "" && c.accept(strings.Fields(strings.ReplaceAll(leads[i], "=", " ="))...) {
+			args[i], i = c.word("a word"), -1
+		}
+	}
+	return args
 }

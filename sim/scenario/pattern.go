@@ -41,7 +41,9 @@ func (c *cursor) items(v *trace.Value, closing string) {
 		if v.Shape == trace.Set && len(v.Items) == 0 && c.sees(":") {
 			v.Shape = trace.Map
 		}
-		if v.Shape == trace.Map {
+		if v.Shape == trace.List && item.Shape == trace.Atom && c.accept(":") { // an entry of a version vector
+			item.Text += ":" + c.word("a number")
+		} else if v.Shape == trace.Map {
 			c.need(":")
 			v.Keys, item = append(v.Keys, item), c.pattern()
 		}
@@ -52,7 +54,7 @@ func (c *cursor) items(v *trace.Value, closing string) {
 }
 
 // matches reports whether a pattern describes a value. A word describes a record
-// that has it as payload, and braces describe a list in any order.
+// that has it as payload, and braces describe a list in any order. The last fields of a record with no name may be left out.
 func matches(pattern, v trace.Value) bool {
 	switch {
 	case pattern.Shape == trace.Atom:
@@ -65,6 +67,9 @@ func matches(pattern, v trace.Value) bool {
 		}
 		return ok && (pattern.Text == payload.Text || !payload.IsString && strings.EqualFold(pattern.Text, payload.Text))
 	case pattern.Shape == trace.Record || v.Shape == trace.Record:
+		if v.Shape == trace.Record && v.Text == "" && len(pattern.Items) > 0 {
+			v.Items = v.Items[:min(len(v.Items), len(pattern.Items))]
+		}
 		return pattern.Shape == v.Shape && strings.EqualFold(pattern.Text, v.Text) &&
 			slices.EqualFunc(pattern.Items, v.Items, matches)
 	case v.Shape == trace.Map:

@@ -142,7 +142,7 @@ func (s *Stage) perform(l Line, lenient bool) error {
 func (s *Stage) needInputs() error {
 	inputs := s.stack.Inputs != nil || s.stack.Model.LockStep && slices.ContainsFunc(s.stack.requests, func(r request) bool { return r.once })
 	for id := upon.ID(0); inputs && int(id) < len(s.tops); id++ {
-		if name := s.Config().Names.Of(id); !s.tops[id].asked && !s.Down(id) {
+		if name := s.Config().Names.Of(id); s.tops[id].asked == 0 && !s.Down(id) {
 			return mistake(fmt.Sprintf(`Put "%s %s" before the rounds.`, name, s.stack.requests[0].form), "%s has no input", name)
 		}
 	}

@@ -39,6 +39,8 @@ type Stack struct {
 
 	repeats     int
 	guarded     bool // some request may have to wait
+	shared      bool
+	answers     bool // some indication comes by Call.Answer
 	build       func(*upon.Process, upon.Network) any
 	requests    []request
 	indications []indication
@@ -55,6 +57,7 @@ type request struct {
 	once    bool
 	values  []string
 	refuses func(spec.Call, []spec.Event) string
+	rejects func(spec.Call, []spec.Event) string
 	do      func(top any, c spec.Call)
 }
 
@@ -73,26 +76,30 @@ func Bind[M any](s spec.Spec[M], model sim.Model, build func(*upon.Process, upon
 	stack := &Stack{
 		Model: model, Abstraction: s.Name, Workload: s.Workload, Long: s.Long, Properties: s.Properties, Related: s.Related,
 		Small: s.Small, Inputs: s.Inputs, Recovered: s.Recovered, Deep: s.Deep, repeats: s.Repeats, Restless: s.Restless,
-		Section: s.Section, Cuts: s.Cuts, build: func(p *upon.Process, net upon.Network) any { return build(p, net) },
+		Section: s.Section, Cuts: s.Cuts, shared: s.Shared, build: func(p *upon.Process, net upon.Network) any { return build(p, net) },
 	}
 	for _, r := range s.Requests {
 		verb := r.Form.Verb()
 		if slices.Contains(verbs[:], strings.ToLower(verb)) {
 			return nil, fmt.Errorf("the specification %q has a request %q, a verb that scenarios already use", s.Name, verb)
 		}
-		stack.guarded = stack.guarded || r.Refuses != nil
+		stack.guarded = stack.guarded || r.Refuses != nil || r.Rejects != nil
 		stack.requests = append(stack.requests,
-			request{r.Form, verb, valueSlots(r.Form), r.Once, r.Values, r.Refuses, func(top any, c spec.Call) { r.Do(top.(M), c) }})
+			request{r.Form, verb, valueSlots(r.Form), r.Once, r.Values, r.Refuses, r.Rejects, func(top any, c spec.Call) { r.Do(top.(M), c) }})
 	}
 	for _, i := range s.Indications {
-		stack.indications = append(stack.indications,
-			indication{i.Form, i.Past, i.Values, func(top any, tell func(upon.ID, any)) { i.Subscribe(top.(M), tell) }})
+		stack.answers = stack.answers || i.Subscribe == nil
+		stack.indications = append(stack.indications, indication{i.Form, i.Past, i.Values, func(top any, tell func(upon.ID, any)) {
+			if i.Subscribe != nil {
+				i.Subscribe(top.(M), tell)
+			}
+		}})
 	}
 	return stack, nil
 }
 
 func valueSlots(f spec.Form) int {
-	return strings.Count(string(f), " <") - strings.Count(string(f), " <process>")
+	return strings.Count(string(f), "<") - strings.Count(string(f), " <process>")
 }
 
 func (s *Stack) request(verb string) *request {
@@ -102,6 +109,24 @@ func (s *Stack) request(verb string) *request {
 		}
 	}
 	return nil
+}
+
+// answer gives the form of an indication that a request's Do has named.
+func (s *Stack) answer(verb string) spec.Form {
+	for _, i := range s.indications {
+		if i.form.Verb() == verb {
+			return i.form
+		}
+	}
+	panic(&upon.Breach{Kind: upon.Misuse, What: fmt.Sprintf("answered %q, which is no indication of its specification", verb), Remedy: "Add it to Indications."})
+}
+
+// objection gives what a request's refuses or rejects says of a call.
+func objection(rule func(spec.Call, []spec.Event) string, c spec.Call, seen func(upon.ID) []spec.Event) string {
+	if rule == nil {
+		return ""
+	}
+	return rule(c, seen(c.At))
 }
 
 // Property finds a property by code or name, among those promised and then among

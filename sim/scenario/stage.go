@@ -43,13 +43,14 @@ type Stage struct {
 	repeated  map[repetition]int
 	longest   time.Duration // timer, when repeated was last cleared
 	history   spec.History
-	read      [2]int // what the run had spent when the history was read, and its lull
+	read      [3]int // what the run had spent when the history was read, its lull, and its length
+	undecided string // why a judge last gave up
 }
 
 type top struct {
 	module  any
 	process *upon.Process
-	asked   bool
+	asked   int          // requests
 	seen    []spec.Event // if a request may have to wait
 	spent   []*request   // those that it may not make again
 }
@@ -80,8 +81,8 @@ func (s *Stage) Open(stack *Stack, c sim.Config) error {
 			s.tells = append(s.tells, func(peer upon.ID, value any) { s.indicated(i.form, peer, value) })
 		}
 	}
-	s.tops, s.cued, s.news, s.read = s.tops[:0], s.cued[:0], 0, [2]int{-1}
-	s.candidates, s.picking, s.speller, s.learnt = nil, 0, nil, 0
+	s.tops, s.cued, s.news, s.read = s.tops[:0], s.cued[:0], 0, [3]int{-1}
+	s.candidates, s.picking, s.speller, s.learnt, s.undecided = nil, 0, nil, 0, ""
 	s.Awaited, s.Patience, s.Repeats = stack.Properties, sim.Thorough, stack.repeats
 	if c.Model, c.Trace, c.Top = cmp.Or(c.Model, stack.Model), true, s.topOf; c.Roles == nil {
 		c.Roles = stack.Cast
@@ -103,7 +104,7 @@ func (s *Stage) build(p *upon.Process, net upon.Network) {
 			Remedy: "Return the top module of the stack.",
 		})
 	}
-	s.tops[p.Self()] = top{module: module, process: p}
+	s.tops[p.Self()], s.sightings = top{module: module, process: p}, s.sightings+1
 	for i, indication := range s.stack.indications {
 		indication.subscribe(module, s.tells[i])
 	}
@@ -111,7 +112,7 @@ func (s *Stage) build(p *upon.Process, net upon.Network) {
 
 func (s *Stage) indicated(form spec.Form, peer upon.ID, value any) {
 	at := s.Indicate(string(form), peer, value)
-	s.see(spec.Event{At: at, Verb: form.Verb(), Peer: peer, Value: value})
+	s.see(spec.Event{At: at, Verb: form.Verb(), Peer: peer}, value)
 	if s.Repeats == 0 || s.fresh(repetition{at, peer, form, printed(value)}) {
 		s.news++
 	}
@@ -133,15 +134,29 @@ func answers(c spec.Call, form spec.Form, value any) bool {
 }
 
 func (s *Stage) do(r *request, c spec.Call) {
-	s.see(spec.Event{At: c.At, Verb: r.verb, Peer: c.Peer, Args: c.Args})
-	s.tops[c.At].do(r, c)
+	t := &s.tops[c.At]
+	s.see(t.next(r, c), nil)
+	if s.stack.guarded {
+		c.Seen = s.seen(c.At)
+	}
+	if number := t.asked + 1; s.stack.answers {
+		c.Answer = func(verb string, value any) {
+			s.indicated(s.stack.answer(verb), 0, spec.Reply{To: number, Value: value})
+		}
+	}
+	t.do(r, c)
+}
+
+// next gives the event of a request that is about to be made.
+func (t *top) next(r *request, c spec.Call) spec.Event {
+	return spec.Event{At: c.At, Verb: r.verb, Peer: c.Peer, Args: c.Args, Number: t.asked + 1}
 }
 
 func (t *top) do(r *request, c spec.Call) {
 	if r.once {
 		t.spent = append(t.spent, r)
 	}
-	c.Process, t.asked = t.process, true
+	c.Process, t.asked = t.process, t.asked+1
 	r.do(t.module, c)
 }
 
@@ -165,6 +180,9 @@ func printed(value any) string {
 	if s, ok := value.(string); ok {
 		return s
 	}
+	if r, ok := value.(spec.Reply); ok {
+		return printed(r.Value)
+	}
 	return fmt.Sprint(value)
 }
 
@@ -186,6 +204,8 @@ func (s *Stage) Make(c spec.Call) error {
 		return mistake("Keep one of the two lines.", "%s %s only once", s.Config().Names.Of(c.At), r.verb)
 	case s.Refusal(c) != "" && !s.Down(c.At):
 		return mistake("Move this line, or delete it.", "%s %s", s.Config().Names.Of(c.At), s.Refusal(c))
+	case objection(r.rejects, c, s.seen) != "" && !s.Down(c.At):
+		return mistake("Mend this line, or delete it.", "%s %s", s.Config().Names.Of(c.At), objection(r.rejects, c, s.seen))
 	}
 	return s.Request(c.At, string(r.form), c.Peer, c.Args, func() { s.do(r, c) })
 }
@@ -206,8 +226,8 @@ func (s *Stage) Missing() bool {
 
 // History is that of the run so far. It is good until the next move.
 func (s *Stage) History() *spec.History {
-	if t := s.Trace(); s.read != [2]int{s.Spent(), t.Lull} {
-		s.read = [2]int{s.Spent(), t.Lull}
+	if t := s.Trace(); s.read != [3]int{s.Spent(), t.Lull, len(t.Events)} {
+		s.read = [3]int{s.Spent(), t.Lull, len(t.Events)}
 		s.history.Read(t)
 	}
 	return &s.history
@@ -221,6 +241,9 @@ func (s *Stage) Judge(p spec.Property) (spec.Verdict, *spec.Violation) {
 		return spec.Inconclusive, nil
 	}
 	switch v := p.Judge(s.History()); {
+	case v != nil && v.Undecided:
+		s.undecided = v.What
+		return spec.Inconclusive, nil
 	case v != nil:
 		return spec.Violated, v
 	case s.Err() != nil:
@@ -229,6 +252,9 @@ func (s *Stage) Judge(p spec.Property) (spec.Verdict, *spec.Violation) {
 		return spec.Holds, nil
 	}
 }
+
+// Undecided says why some property could not be judged on this run, if its judge has given up.
+func (s *Stage) Undecided() string { return s.undecided }
 
 // Effort is [sim.World.Spent], and the like cost of picking the messages that lines name.
 func (s *Stage) Effort() int { return s.Spent() + s.picking }
