@@ -139,6 +139,29 @@ func TestStableStorageAloneOutlivesACrash(t *testing.T) {
 	assert.Equal(t, []string{"[] false", "[0] true", "[0 1] true", "timer"}, a.log)
 }
 
+func TestAStableMapKeepsEachKeyApart(t *testing.T) {
+	var table *upon.StableMap[int]
+	a := start(t, sim.FailRecovery, func(_ *alone, p *upon.Process, _ upon.Network) {
+		m := p.Mount("m", nil)
+		upon.NewStableMap[string](m, "tables").Store("other", "")
+		table = upon.NewStableMap[int](m, "table")
+	})
+	a.do(t, func() {
+		for i, key := range []string{"ab", "", "a", "a/b"} {
+			table.Store(key, i)
+		}
+		table.Delete("a")
+	})
+	require.NoError(t, a.Crash(0))
+	require.NoError(t, a.Recover(0))
+	a.do(t, func() {
+		assert.Equal(t, []string{"", "a/b", "ab"}, table.Keys())
+		v, _ := table.Load("a/b")
+		assert.Equal(t, 3, v)
+	})
+	assert.ErrorContains(t, a.Do(0, func(struct{}) { table.Store(string(make([]byte, 20_000)), 0) }), "within 16 KiB")
+}
+
 func TestModulesOfOneNameAreToldApart(t *testing.T) {
 	a := start(t, sim.FailureFree, func(a *alone, p *upon.Process, _ upon.Network) {
 		a.note("%s %s", p.Mount("rb", nil).Name(), p.Mount("rb", nil).Name())

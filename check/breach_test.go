@@ -132,7 +132,7 @@ func TestEachBreachHasItsOwnDiagnosis(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			patience := time.Minute
-			if strings.Contains(strings.Join(c.says, " "), "300ms") {
+			if strings.Contains(strings.Join(c.says, " "), "had not returned") || c.says[0] == "sleeps in a handler" {
 				patience = 300 * time.Millisecond
 			}
 			report, err := check.RandomReport(broadcasttest.BestEffort, sim.FailSilent, c.build, check.Seed(1), check.StepTimeout(patience))

@@ -14,6 +14,8 @@ type Config struct {
 	// Strict has requests go to the owners of a key alone. If R+W > N a get then sees every confirmed
 	// write, while no node joins or leaves. The price is that a request waits while too many owners are away.
 	Strict bool
+	// NoRepair has [New] leave out [ReadRepair], so that a get never leads to a write.
+	NoRepair bool
 	// Versioning is [Dots] unless it is set.
 	Versioning Versioning
 	// Tokens is how many places each node has on the ring: 256 unless it is set.

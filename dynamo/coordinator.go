@@ -43,9 +43,14 @@ type Coordinator[V any] struct {
 	pending   upon.Map[int, *request[V]]
 }
 
+type identity struct {
+	Actor  Actor
+	Starts int64
+}
+
 // ticket tells a request from all others, even from those before a crash, whose replies may still come.
 type ticket struct {
-	Life   int64
+	Start  int64
 	Number int
 }
 
@@ -61,16 +66,18 @@ type Reading[V any] struct {
 
 // NewCoordinator builds one, or brings it back. fl must be at least fair-loss, and the detector ◇P.
 func NewCoordinator[V any](p *upon.Process, fl upon.Network, detector fd.Suspector, members *Membership, config Config) *Coordinator[V] {
-	c := &Coordinator[V]{p: p, fl: fl, members: members, config: config.complete(p), actor: newActor(p)}
-	c.Store, c.last.Life = client[V]{c, c.config.Quorums}, c.actor.Life
+	c := &Coordinator[V]{p: p, fl: fl, members: members, config: config.complete(p)}
+	c.Store = client[V]{c, c.config.Quorums}
 	m := p.Mount("coordinator", c)
 	c.numbers = upon.NewStableMap[int](m, "numbers")
-	actor := upon.NewStable[Actor](m, "actor")
-	if before, found := actor.Load(); found { // it knows which numbers it has used, so clocks need no new entry
-		c.actor = before
-	} else {
-		actor.Store(c.actor)
+	stable := upon.NewStable[identity](m, "identity")
+	self, found := stable.Load()
+	if !found { // KV3: the disk may have been lost, and with it the numbers that this node has used
+		self.Actor = newActor(p)
 	}
+	self.Starts++
+	stable.Store(self)
+	c.actor, c.last.Start = self.Actor, self.Actor.Life+self.Starts
 	c.answered, c.heard = upon.NewIndication[func()](m, "Answer"), upon.NewIndication[Reading[V]](m, "Reading")
 	c.answered.Handle(func(tell func()) { tell() })
 	c.timer = m.Every(c.config.Retry, c.onTimeout)

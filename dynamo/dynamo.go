@@ -93,6 +93,8 @@ func New[V any](p *upon.Process, fl upon.Network, detector fd.Suspector, c Confi
 	handoff := NewHandoff(p, fl, replica, members, c)
 	NewAntiEntropy(p, fl, replica, members, c)
 	coordinator := NewCoordinator[V](p, fl, detector, members, c)
-	NewReadRepair(p, fl, coordinator)
+	if !c.NoRepair {
+		NewReadRepair(p, fl, coordinator)
+	}
 	return &Node[V]{coordinator, members, replica, handoff}
 }

@@ -92,7 +92,8 @@ func (b *branch) set(l leaf, depth int) (keys int, d Digest) {
 	} else {
 		i, found := slices.BinarySearchFunc(b.leaves, l, func(a, b leaf) int { return cmp.Or(cmp.Compare(a.place, b.place), cmp.Compare(a.Key, b.Key)) })
 		if found {
-			keys, d, b.leaves = -1, -b.leaves[i].Digest, slices.Delete(b.leaves, i, i+1)
+			keys, d = -1, -b.leaves[i].Digest
+			b.leaves = slices.Delete(b.leaves, i, i+1)
 		}
 		if l.Digest != 0 {
 			keys, d, b.leaves = keys+1, d+l.Digest, slices.Insert(b.leaves, i, l)

@@ -55,7 +55,8 @@ func together(t *testing.T, names []string, test func(t *testing.T, name string)
 }
 
 func TestClustersHoldUnderLossPausesAndKills(t *testing.T) {
-	together(t, []string{"causal --kill 1", "majority-urb --kill 2", "consensus-to --kill 2 --tcp", "paxos --kill 2", "ricart-agrawala"}, func(t *testing.T, name string) {
+	together(t, []string{"causal --kill 1", "majority-urb --kill 2", "consensus-to --kill 2 --tcp", "paxos --kill 2", "ricart-agrawala",
+		"dynamo --kill 1 --partition 1", "abd --kill 2 --partition 1"}, func(t *testing.T, name string) {
 		run := clusterHolds(t, name+" -n 5 --loss 0.1 --duplicate 0.1 --jitter 1ms --pause 1 --requests 30")
 		assert.Greater(t, run.Events, 5*run.Requests)
 		assert.Equal(t, strings.Contains(name, "kill"), len(run.Killed) > 0)
@@ -80,6 +81,13 @@ func TestPaxosKeepsItsPromisesAcrossRestarts(t *testing.T) {
 	restarts := map[bool]int{false: 10, true: 200}[*long]
 	run := clusterHolds(t, fmt.Sprint("paxos --loss 0.1 --restart ", restarts))
 	assert.Greater(t, run.Requests, restarts)
+}
+
+func TestStoresKeepTheirWritesAcrossRestarts(t *testing.T) {
+	restarts := map[bool]int{false: 5, true: 60}[*long]
+	together(t, []string{"dynamo -n 4", "abd"}, func(t *testing.T, name string) {
+		clusterHolds(t, fmt.Sprint(name, " --loss 0.1 --partition 1 --restart ", restarts))
+	})
 }
 
 func TestAClusterShowsAViolationAndDrawsIt(t *testing.T) {

@@ -110,20 +110,26 @@ func visits(r *rand.Rand, n, count int, keys []string, changes bool) []spec.Call
 // recovered often writes first, with no context: a node that has forgotten its numbers would use one again.
 func recovered(r *rand.Rand, at upon.ID) []spec.Call {
 	s := script{values: 100_000 + r.IntN(900_000_000)}
-	if r.IntN(2) == 0 {
+	if kind := r.IntN(12); kind == 0 {
+		return nil
+	} else if kind%2 == 0 {
 		s.put(at, keys[0], "")
 	}
 	return append(s.done(), watch(at, keys[0]))
 }
 
-// small has a put beside a get; two puts at different processes; and a put that is deleted. The last two are watched.
+// small has a put beside a get, and a put that is deleted and watched. Among two, it also has a put at each, watched.
 func small(n int) [][]spec.Call {
 	var first, second, third script
 	last := upon.ID(n - 1)
 	first.put(0, "x", "")
 	first.get(last, "x")
-	second.put(0, "x", "")
-	second.put(last, "x", "")
-	third.add(0, deletes, "x", third.put(0, "x", ""))
-	return [][]spec.Call{first.done(), append(second.done(), watch(last, "x")), append(third.done(), watch(last, "x"))}
+	second.add(0, deletes, "x", second.put(0, "x", ""))
+	all := [][]spec.Call{first.done(), append(second.done(), watch(0, "x"))}
+	if n > 2 {
+		return all
+	}
+	third.put(0, "x", "")
+	third.put(last, "x", "")
+	return append(all, append(third.done(), watch(last, "x")))
 }

@@ -88,6 +88,7 @@ func TestWholeStacksNeedNoOracle(t *testing.T) {
 		"failover-mutex over monarchical over heartbeat-fd":                   sim.PerfectLinks,
 		"chang-roberts ring=alternating over heartbeat-fd":                    sim.PerfectLinks,
 		"bully over ping-fd":                                                  sim.PerfectLinks,
+		"dynamo repair=off over adaptive-fd":                                  sim.FairLossLinks,
 		"fifo over bracha":                                                    sim.PerfectLinks,
 		"sequencer over majority-urb over acked-link":                         sim.FairLossLinks,
 	} {
@@ -97,6 +98,18 @@ func TestWholeStacksNeedNoOracle(t *testing.T) {
 			stack.Model.Detectors = 0
 			require.Equal(t, links, stack.Model.Links)
 			holds(t, stack, check.Schedules(*schedules/4))
+		})
+	}
+}
+
+func TestDynamoHoldsWithOtherQuorumsAndWithDisksLost(t *testing.T) {
+	kept := []string{"KV1", "KV2", "KV3", "KV4", "KV5", "KV6"}
+	for name, properties := range map[string][]string{
+		"dynamo quorum=strict": append(kept[:6:6], "freshness"), "dynamo repair=off; allow amnesia": kept, "dynamo n=5; allow 2 crashes": kept[:2],
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			holds(t, stackOf(t, name), check.Schedules(*schedules/8), check.Properties(properties...))
 		})
 	}
 }
@@ -193,6 +206,13 @@ func TestTheCheckerFindsEachLesson(t *testing.T) {
 		"bracha; allow 1 liar":                                        "agreement",
 		"eager-rb; model fail-arbitrary":                              "no-creation",
 		"gossip":                                                      "agreement",
+		"abd; allow half-quorums":                                     "linearizability",
+		"abd; allow amnesia":                                          "linearizability",
+		"dynamo":                                                      "freshness",
+		"dynamo quorum=strict":                                        "linearizability",
+		"dynamo quorum=strict r=1":                                    "freshness",
+		"dynamo clocks=last-writer-wins":                              "no-lost-write",
+		"dynamo clocks=truncated":                                     "no-superseded-value",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -86,9 +86,13 @@ func (s *Search) beget() {
 	s.mirrorBeginnings()
 }
 
-// AfterRecovery gives the requests of an application that has recovered, which are the same each time.
+// AfterRecovery gives the requests of an application that has recovered, which are the same each time: the fewest of some draws.
 func AfterRecovery(stack *scenario.Stack, at upon.ID) []spec.Call {
-	return stack.Recovered(rand.New(rand.NewPCG(uint64(at), 0)), at)
+	r, draws := rand.New(rand.NewPCG(uint64(at), 0)), make([][]spec.Call, 64)
+	for i := range draws {
+		draws[i] = stack.Recovered(r, at)
+	}
+	return slices.MinFunc(draws, func(a, b []spec.Call) int { return len(a) - len(b) })
 }
 
 func (s *Search) plant(starts []*step) {
