@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/upon/upon"
-	"github.com/upon/upon/internal/disk"
 	"github.com/upon/upon/internal/source"
 	"github.com/upon/upon/internal/value"
 	"github.com/upon/upon/internal/wire"
@@ -167,9 +166,9 @@ func (w *world) Send(to upon.ID, m any) {
 }
 
 func (w *world) Store(key string, pointer any) {
-	if w.disk == nil && w.Crashes != ForEver || len(key) > disk.MaxKey {
+	if w.disk == nil && w.Crashes != ForEver {
 		panic(&upon.Breach{
-			Kind: upon.Misuse, What: fmt.Sprintf("stored %.60s with no directory for its stable storage, or under a name that is too long", key),
+			Kind: upon.Misuse, What: fmt.Sprintf("stored %.60s with no directory for its stable storage", key),
 			Remedy: "Set Dir in its live.Config or, if it is never to recover, set Crashes to ForEver.", Where: source.Callers(),
 		})
 	}

@@ -91,6 +91,15 @@ func TestAcceptorsOfVersionOneStillRemember(t *testing.T) {
 	startNode(t, "paxos --id 1 --hosts", hostsFile(t, 1), "--dir", dir).types("propose new").shows("decides old")
 }
 
+// So are these, once their only process had been given "put k old".
+func TestStoresOfVersionOneStillRemember(t *testing.T) {
+	for name, want := range map[string]string{"dynamo": "reads (k, [old], [P1:1])", "abd": "reads (k, [old])"} {
+		dir := t.TempDir()
+		require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/"+name+"-version-1")))
+		startNode(t, name+" --id 1 --hosts", hostsFile(t, 1), "--dir", dir).types("get k").shows(want)
+	}
+}
+
 func TestACrashStopStackLeavesNothingForTheNextRun(t *testing.T) {
 	dir := t.TempDir()
 	for _, word := range []string{"first", "second"} {

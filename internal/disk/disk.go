@@ -1,7 +1,7 @@
 // Package disk is the stable storage of one real process: keys and values in a directory, on bbolt.
 //
 // bbolt makes each commit atomic, so a write that a crash has torn leaves the one before. It does not check
-// what it reads. Each value therefore has a checksum, and the file has their sum, which a lost record would
+// what it reads. Each segment of the journal therefore has a checksum, and the file has their sum, which a lost one would
 // change. Opening reads all of it, and copies it to a new file, so that no damaged page is ever built on.
 package disk
 
@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -27,9 +26,6 @@ import (
 // Version is that of the format.
 const Version = 1
 
-// MaxKey is the length of the longest key.
-const MaxKey = bolt.MaxKeySize
-
 // The files of a directory. The last is there once the first has been.
 const (
 	stateFile = "state"
@@ -39,7 +35,7 @@ const (
 
 var (
 	headBucket, headKey = []byte("upon"), []byte("head")
-	valueBucket         = []byte("values")
+	journalBucket       = []byte("journal")
 	castagnoli          = crc32.MakeTable(crc32.Castagnoli)
 )
 
@@ -62,11 +58,13 @@ type Disk struct {
 	lock *flock.Flock
 	db   *bolt.DB
 	head head
+	journal
 }
 
 // Open locks a directory, making it if need be, and gives all that it holds. The owner is in words, and must be the same every time.
 func Open(dir, owner string) (_ *Disk, values map[string][]byte, err error) {
 	d := &Disk{dir: dir, lock: flock.New(filepath.Join(dir, lockFile)), head: head{Version: Version, Owner: owner}}
+	d.latest = map[string]place{}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, nil, err
 	}
@@ -134,7 +132,7 @@ func (d *Disk) read() (values map[string][]byte, err error) {
 }
 
 func (d *Disk) scan(tx *bolt.Tx, values map[string][]byte) error {
-	if tx.Bucket(headBucket) == nil || tx.Bucket(valueBucket) == nil {
+	if tx.Bucket(headBucket) == nil || tx.Bucket(journalBucket) == nil {
 		return d.damaged("it is not a file of upon")
 	}
 	var stored head
@@ -146,16 +144,23 @@ func (d *Disk) scan(tx *bolt.Tx, values map[string][]byte) error {
 	case stored.Owner != d.head.Owner:
 		return fmt.Errorf("%s belongs to %s, and this is %s. Use another directory", d.dir, stored.Owner, d.head.Owner)
 	}
-	cursor := tx.Bucket(valueBucket).Cursor()
-	for key, record := cursor.First(); key != nil && stored.Count >= 0; key, record = cursor.Next() {
-		value, sum, ok := unsealed(key, record)
-		if !ok {
-			return d.damaged(fmt.Sprintf("the value of %.60q fails its checksum", key))
+	cursor := tx.Bucket(journalBucket).Cursor()
+	var last []byte
+	for number, record := cursor.First(); number != nil && stored.Count >= 0; number, record = cursor.Next() {
+		segment, sum, ok := unsealed(number, record)
+		if !ok || bytes.Compare(number, last) <= 0 || !eachChange(segment, func(key, value []byte, _ int) {
+			if value == nil {
+				delete(values, string(key))
+			} else {
+				values[string(key)] = bytes.Clone(value)
+			}
+		}) {
+			return d.damaged("a segment fails its checksum, or is out of place")
 		}
-		values[string(key)], stored.Count, stored.Sum = bytes.Clone(value), stored.Count-1, stored.Sum-sum
+		last, stored.Count, stored.Sum = number, stored.Count-1, stored.Sum-sum
 	}
 	if stored.Count != 0 || stored.Sum != 0 {
-		return d.damaged("some value is missing, or out of date")
+		return d.damaged("some segment is missing")
 	}
 	return nil
 }
@@ -205,14 +210,12 @@ func (d *Disk) Commit(changes map[string][]byte) error {
 		if err != nil {
 			return err
 		}
-		values, err := tx.CreateBucketIfNotExists(valueBucket)
+		segments, err := tx.CreateBucketIfNotExists(journalBucket)
 		if err != nil {
 			return err
 		}
-		for _, name := range slices.Sorted(maps.Keys(changes)) {
-			if err := d.change(values, []byte(name), changes[name]); err != nil {
-				return err
-			}
+		if err := d.write(segments, changes); err != nil {
+			return err
 		}
 		encoded, _ := json.Marshal(d.head) // a head always can be
 		return heads.Put(headKey, sealed(headKey, encoded))
@@ -221,21 +224,6 @@ func (d *Disk) Commit(changes map[string][]byte) error {
 		return fmt.Errorf("the stable storage in %s cannot be written: %w", d.dir, err)
 	}
 	return nil
-}
-
-func (d *Disk) change(values *bolt.Bucket, key, value []byte) error {
-	if old := values.Get(key); old != nil {
-		_, sum, ok := unsealed(key, old)
-		if !ok {
-			return d.damaged(fmt.Sprintf("the value of %.60q fails its checksum", key))
-		}
-		d.head.Count, d.head.Sum = d.head.Count-1, d.head.Sum-sum
-	}
-	if value == nil {
-		return values.Delete(key)
-	}
-	d.head.Count, d.head.Sum = d.head.Count+1, d.head.Sum+checksum(key, value)
-	return values.Put(key, sealed(key, value))
 }
 
 // Close frees the directory.

@@ -107,6 +107,30 @@ func TestOtherDamageIsNeverReadAsData(t *testing.T) {
 	assert.Greater(t, refused, 30)
 }
 
+func TestAJournalStaysShortAndLosesNothingInCleaning(t *testing.T) {
+	dir, r, want := t.TempDir(), rand.New(rand.NewPCG(4, 4)), values{"": {}}
+	d, _, err := disk.Open(dir, "P1")
+	require.NoError(t, err)
+	require.NoError(t, d.Commit(want))
+	for i := range 150 { // 45 MB in all
+		changes := values{fmt.Sprint("once", i): {byte(i)}}
+		for range 60 {
+			changes[fmt.Sprint("key", r.IntN(200))] = bytes.Repeat([]byte{byte(r.Uint())}, r.IntN(10_000))
+		}
+		changes[fmt.Sprint("once", r.IntN(i+1))], changes[fmt.Sprint("key", r.IntN(200))] = nil, nil
+		maps.Copy(want, changes)
+		require.NoError(t, d.Commit(changes))
+	}
+	require.NoError(t, d.Close())
+	file, err := os.ReadFile(filepath.Join(dir, "state"))
+	require.NoError(t, err)
+	assert.LessOrEqual(t, len(file), 8<<20)
+	found, err := reopen(t, dir, file)
+	require.NoError(t, err)
+	maps.DeleteFunc(want, func(_ string, value []byte) bool { return value == nil })
+	assert.True(t, maps.EqualFunc(want, found, bytes.Equal))
+}
+
 func TestAFileThatIsEmptyOrGoneIsNoFreshStart(t *testing.T) {
 	dir := t.TempDir()
 	d, _, err := disk.Open(dir, "P1")
