@@ -31,11 +31,16 @@ type encore struct {
 // It also gives, for each line that a script played, the number of the step before it.
 func (e encore) shoot(first trace.Trace, marks map[int]string, extent Extent) (source *picture.Source, starts []int) {
 	from, to := 0, moves(first)
+	var closing []trace.Event
 	switch extent {
 	case Window:
 		focus := slices.Max(append(slices.Collect(maps.Keys(marks)), 0))
 		from, to = stepAfter(first, focus, -picture.MostEvents), stepAfter(first, focus, picture.MostEvents)
 		last := stepAfter(first, focus, sequel)
+		if quiet, isLong := longQuiet(first); isLong && quiet < last {
+			closing = slices.Clone(first.Events[len(first.Events)-1:])
+			last, to, closing[0].Step = quiet, min(to, quiet), quiet+1
+		}
 		if end := slices.IndexFunc(first.Events, func(e trace.Event) bool { return e.Step > last }); end >= 0 {
 			first.Events = first.Events[:end]
 		}
@@ -45,6 +50,7 @@ func (e encore) shoot(first trace.Trace, marks map[int]string, extent Extent) (s
 	source = &picture.Source{
 		Trace: first, Marks: marks, Recovery: e.stack.Model.Recovery, Dictated: e.dictated, Section: e.stack.Section, Cuts: e.stack.Cuts,
 	}
+	defer func() { source.Trace.Events = append(slices.Clip(source.Trace.Events), closing...) }()
 	if e.camera != nil {
 		source.Camera = *e.camera
 		return source, nil
@@ -65,6 +71,16 @@ func (e encore) shoot(first trace.Trace, marks map[int]string, extent Extent) (s
 		}
 	}
 	return source, nil
+}
+
+// longQuiet reports whether a run settles only after very many steps that nobody chose and no application saw. It gives a step well into those.
+func longQuiet(t trace.Trace) (step int, isLong bool) {
+	end := len(t.Events) - 1
+	start := end
+	for start > 0 && t.Events[start].Kind != trace.Indicate && t.Events[start].Kind != trace.Settle {
+		start--
+	}
+	return stepAfter(t, start, picture.MostEvents/5), t.Events[end].Kind == trace.Settled && end-start > picture.MostEvents
 }
 
 // stepAfter gives the step that lies so many events from one, counted as a page counts them.

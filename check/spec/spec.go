@@ -125,7 +125,7 @@ type Call struct {
 	// These too are set for Do. Seen is as for [Request.Refuses], if any request has that, and is not to be kept.
 	// Answer gives an indication that belongs to this request: see [Operations].
 	Seen   []Event
-	Answer func(verb string, value any)
+	Answer func(verb string, value any) `json:"-"`
 }
 
 // Cue is an indication that a [Call] waits for.

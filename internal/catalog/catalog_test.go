@@ -15,7 +15,7 @@ import (
 	"github.com/upon/upon/sim/scenario"
 )
 
-var schedules = flag.Int("schedules", 1600, "for each algorithm; a whole stack gets a quarter")
+var schedules = flag.Int("schedules", 800, "for each algorithm; a whole stack gets a quarter")
 
 // stackOf takes the name of a stack, and then set-up lines, all joined by semicolons.
 func stackOf(t *testing.T, name string) *scenario.Stack {

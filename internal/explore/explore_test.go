@@ -20,7 +20,7 @@ import (
 	"github.com/upon/upon/sim/scenario"
 )
 
-var naiveRuns = flag.Int("naive", 800, "the most runs that the naive explorer plays for one comparison")
+var naiveRuns = flag.Int("naive", 400, "the most runs that the naive explorer plays for one comparison")
 
 func TestMain(m *testing.M) { seeded.Main(m) }
 

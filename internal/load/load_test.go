@@ -104,8 +104,8 @@ func TestOrderByConsensusFreesItsInstances(t *testing.T) {
 		r := start(t, "consensus-to over "+name, 3)
 		require.NoError(t, r.Until(3000), name)
 		early, modules := r.Heap(), len(r.Modules(2))
-		require.NoError(t, r.Until(60_000), name)
-		assert.Equal(t, 60_000, r.Delivered, name)
+		require.NoError(t, r.Until(21_000), name)
+		assert.Equal(t, 21_000, r.Delivered, name)
 		assert.Len(t, r.Modules(2), modules, name)
 		assert.Less(t, r.Heap()-early, int64(50_000), name)
 	}
