@@ -143,7 +143,7 @@ func (ae *AntiEntropy[V]) onListing(q upon.ID, m listing[V]) {
 // upon event ⟨fl, Deliver | q, [WANTED, keys]⟩
 func (ae *AntiEntropy[V]) onWanted(q upon.ID, m wanted[V]) {
 	for _, key := range m.Keys {
-		ae.fl.Send(q, update[V]{key, ae.replica.Versions(key)})
+		sendUpdate(ae.fl, q, key, ae.replica.Versions(key))
 	}
 }
 

@@ -9,7 +9,7 @@ type client[V any] struct {
 func (c client[V]) With(q Quorums) Store[V] { return client[V]{c.coordinator, c.quorums.with(q)} }
 
 func (c client[V]) Get(key string, done func(Result[V], error)) {
-	if tell := telling(key, done); c.admits(key, Context{}, tell) {
+	if tell := telling(key, done); c.admits(key, Context{}, 0, tell) {
 		c.coordinator.onGet(key, c.quorums, tell)
 	}
 }
@@ -28,7 +28,7 @@ func (c client[V]) write(key string, v Version[V], seen Context, done func(Conte
 			done(r.Context, err)
 		}
 	})
-	if c.admits(key, seen, tell) {
+	if c.admits(key, seen, sizeOf(v.Value, seen.Clock), tell) {
 		c.coordinator.onWrite(key, v, seen.Clock, c.quorums, tell)
 	}
 }
@@ -44,11 +44,13 @@ func telling[V any](key string, done func(Result[V], error)) func(Siblings[V], e
 	}
 }
 
-func (c client[V]) admits(key string, seen Context, tell func(Siblings[V], error)) bool {
+func (c client[V]) admits(key string, seen Context, size int, tell func(Siblings[V], error)) bool {
 	var err error
 	switch {
 	case len(key) > MaxKey:
 		err = ErrKey
+	case size > MaxValue:
+		err = ErrValue
 	case seen.Key != key && len(seen.Clock) > 0: // KV3: each key numbers its own writes, so it would seem to have seen some
 		err = ErrContext
 	case !c.quorums.within(c.coordinator.config.N):

@@ -43,12 +43,15 @@ func (c Config) complete(p *upon.Process) Config {
 	if c.Founders = cmp.Or(c.Founders, all); c.Versioning == nil {
 		c.Versioning = Dots{}
 	}
-	if !c.within(c.N) || c.Tokens < 1 || c.Tokens > mostTokens || min(c.Retry, c.Period, c.Timeout) < 0 || !c.Founders.SubsetOf(all) {
-		panic(&upon.Breach{
-			Kind: upon.Refused, What: fmt.Sprintf("was given N = %d, R = %d, W = %d, %d tokens and the founders %v", c.N, c.R, c.W, c.Tokens, c.Founders),
-			Remedy: "Keep R and W from 1 to N, the tokens from 1 to 4,096, the founders among the processes, and times above zero.",
-		})
+	refuse := func(when bool, remedy, what string, args ...any) {
+		if when {
+			panic(&upon.Breach{Kind: upon.Refused, What: fmt.Sprintf("was given "+what, args...), Remedy: remedy})
+		}
 	}
+	refuse(!c.within(c.N), "Keep R and W from 1 to N.", "N = %d, R = %d and W = %d", c.N, c.R, c.W)
+	refuse(c.Tokens < 1 || c.Tokens > mostTokens, "Give it 1 to 4,096.", "%d tokens", c.Tokens)
+	refuse(min(c.Retry, c.Period, c.Timeout) < 0, "Leave it zero for the default.", "a time below zero")
+	refuse(!c.Founders.SubsetOf(all), "Name only processes of the system.", "the founders %v", c.Founders)
 	return c
 }
 

@@ -41,6 +41,7 @@ type Coordinator[V any] struct {
 	last      ticket
 	suspected upon.Group
 	pending   upon.Map[int, *request[V]]
+	obsolete  upon.Map[string, Clock] // see learn
 }
 
 type identity struct {
@@ -83,6 +84,7 @@ func NewCoordinator[V any](p *upon.Process, fl upon.Network, detector fd.Suspect
 	c.timer = m.Every(c.config.Retry, c.onTimeout)
 	c.timer.Stop()
 	upon.Deliver(fl, c.onReply)
+	upon.Deliver(fl, c.onPortion)
 	detector.OnSuspect(c.onSuspect)
 	detector.OnRestore(c.onRestore)
 	return c
@@ -100,8 +102,11 @@ func (c *Coordinator[V]) onGet(key string, q Quorums, done func(Siblings[V], err
 func (c *Coordinator[V]) onWrite(key string, v Version[V], seen Clock, q Quorums, done func(Siblings[V], error)) {
 	number, _ := c.numbers.Load(key)
 	c.numbers.Store(key, number+1) // KV3: no dot twice, even across a crash
+	if more, has := c.obsolete.Get(key); has {
+		seen = seen.Union(more)
+	}
 	v.Tag = c.config.Versioning.Tag(c.p, Dot{c.actor, number + 1}, seen)
-	c.begin(&request[V]{key: key, writes: true, versions: Siblings[V]{v}, copies: q.N, quorum: q.W, done: done})
+	c.begin(&request[V]{key: key, writes: true, seen: seen, versions: Siblings[V]{v}, copies: q.N, quorum: q.W, done: done})
 }
 
 func (c *Coordinator[V]) begin(r *request[V]) {
@@ -136,9 +141,18 @@ func (c *Coordinator[V]) ask(r *request[V], asked []target) {
 func (c *Coordinator[V]) onReply(q upon.ID, m reply[V]) {
 	r, waits := c.pending.Get(m.Ticket.Number)
 	if t := (target{q, m.For}); waits && m.Ticket == r.ticket && !r.hasReply(t) {
+		if r.versions, _ = r.versions.Merge(m.Versions, c.config.Versioning); r.versions.lacks(m.Versions, c.config.Versioning) {
+			return // some portion has yet to come
+		}
 		r.replied, r.replies = append(r.replied, t), append(r.replies, m.Versions)
-		r.versions, _ = r.versions.Merge(m.Versions, c.config.Versioning)
 		c.conclude(r)
+	}
+}
+
+// upon event ⟨fl, Deliver | q, [PORTION, ticket, versions]⟩
+func (c *Coordinator[V]) onPortion(_ upon.ID, m portion[V]) {
+	if r, waits := c.pending.Get(m.Ticket.Number); waits && m.Ticket == r.ticket {
+		r.versions, _ = r.versions.Merge(m.Versions, c.config.Versioning)
 	}
 }
 
@@ -146,9 +160,26 @@ func (c *Coordinator[V]) onReply(q upon.ID, m reply[V]) {
 func (c *Coordinator[V]) conclude(r *request[V]) {
 	if r.done != nil && r.hasQuorum(c.suspected) {
 		c.answer(r, nil)
+		if r.writes && r.quorum >= c.config.W { // KV3: what it replaces is obsolete only if the write is as safe as any
+			c.learn(r)
+		}
 	}
 	if r.done == nil && (r.writes || len(r.replied) >= len(r.targets)) {
 		c.end(r)
+	}
+}
+
+// learn notes what a confirmed write has made obsolete, for later writes to count as seen. Otherwise two clients that never
+// get would each have a gap for every write of the other, and a key that is made and deleted again and again a tombstone
+// for each time. Both begin with a gap, so a key whose clocks have had none needs no note.
+func (c *Coordinator[V]) learn(r *request[V]) {
+	v := r.versions[0]
+	switch known, _ := c.obsolete.Get(r.key); {
+	case known == nil && !slices.ContainsFunc(v.Tag.Clock, func(run Run) bool { return run.From > 1 }):
+	case v.Deleted: // KV4: a version that has all of a tombstone's clock does its job
+		c.obsolete.Put(r.key, known.Union(v.Tag.Clock))
+	default:
+		c.obsolete.Put(r.key, known.Union(r.seen))
 	}
 }
 

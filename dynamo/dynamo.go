@@ -7,10 +7,10 @@
 //
 //   - KV1, no creation: a get gives only values that were put under its key.
 //   - KV2, no superseded value: no get gives a value beside one that has replaced it.
-//   - KV3, no lost write: in the end, gets give each confirmed put, unless some write has seen it.
+//   - KV3, no lost write: in the end, gets give each confirmed put, unless a write that had seen it has taken its place.
 //   - KV4, no resurrection: in the end, no get gives what a confirmed delete or put has replaced.
 //   - KV5, convergence: in the end, all gets of a key give the same values.
-//   - KV6, termination: each request is answered, unless its process crashes.
+//   - KV6, termination: while enough nodes stay up for its quorum, each request is answered unless its process crashes.
 //
 // A write is confirmed once W nodes have it on disk, so KV3 and KV4 outlast the loss of W-1 nodes or
 // disks. Until "the end" a get may be stale. For a store in which none is, see package register.
@@ -67,12 +67,16 @@ type Context struct {
 	Clock Clock
 }
 
-// MaxKey is the most bytes in a key.
-const MaxKey = 1024
+// The most bytes in a key, and in a value. A number within a value counts for 9, and so do the length of a string or slice and each field, with its name.
+const (
+	MaxKey   = 1024
+	MaxValue = 1 << 20
+)
 
 // The errors of a request. One that has timed out may yet take effect, and no other does.
 var (
 	ErrKey     = errors.New("a key has at most 1,024 bytes")
+	ErrValue   = errors.New("a value has at most 1 MiB")
 	ErrContext = errors.New("the context is that of another key")
 	ErrQuorums = errors.New("quorums are from 1 to N, and N is at most that of the store")
 	ErrTimeout = errors.New("too few nodes have answered in time")

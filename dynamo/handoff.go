@@ -5,7 +5,8 @@ import "github.com/upon/upon"
 // Handoff is hinted handoff: it brings the keys that a node has, and does not own, to those that do.
 //
 // A stand-in has confirmed a write that gets will stop asking it for. So it offers the key to the owner named in the
-// hint until that has stored it, and only then drops its own copy. A key with no hint goes to all its owners.
+// hint until that has stored it, and only then drops its own copy. That owner may never come back, so the others
+// are offered the key too (KV5). A key with no hint is kept until all have taken it.
 // That serves a node that has restarted, and one that has lost keys to a change of the ring.
 //
 //	Uses   fair-loss links, a [Replica], [Membership]
@@ -23,7 +24,8 @@ type Handoff[V any] struct {
 	config  Config
 	timer   *upon.Timer
 
-	hints  upon.Map[string, upon.Group] // the owners that have yet to take each key
+	hints  upon.Map[string, upon.Group] // the owners that must take each key before it is dropped
+	untold upon.Map[string, upon.Group] // all that have yet to take it
 	queues [][]string                   // the same by owner, in turn; some may have been taken since
 }
 
@@ -55,12 +57,14 @@ func NewHandoff[V any](p *upon.Process, fl upon.Network, replica *Replica[V], me
 	return h
 }
 
-// Left is how many keys this node has yet to hand over. One that has left the ring may be shut down once there are none.
-func (h *Handoff[V]) Left() int { return h.hints.Len() }
+// Gone reports whether this node knows that it has left the ring, and has handed over every key. It may then be shut down.
+func (h *Handoff[V]) Gone() bool {
+	return !h.members.Ring().Members().Has(h.p.Self()) && h.hints.Len() == 0
+}
 
 // upon event ⟨members, Members⟩
 func (h *Handoff[V]) onMembers(upon.Group) {
-	h.hints, h.queues = upon.Map[string, upon.Group]{}, make([][]string, h.p.N())
+	h.hints, h.untold, h.queues = upon.Map[string, upon.Group]{}, upon.Map[string, upon.Group]{}, make([][]string, h.p.N())
 	h.timer.Stop()
 	for _, key := range h.replica.Keys() {
 		h.onChange(Change{key, h.p.Self()})
@@ -72,19 +76,20 @@ func (h *Handoff[V]) onChange(c Change) {
 	owners := h.members.Owners(c.Key)
 	if owners.Has(h.p.Self()) || len(h.replica.Versions(c.Key)) == 0 {
 		return
-	} else if owners.Has(c.For) {
-		owners = upon.GroupOf(c.For)
-	}
-	if h.hints.Len() == 0 {
+	} else if h.hints.Len() == 0 {
 		h.timer.Reset(h.config.Period)
 	}
-	owed, _ := h.hints.Get(c.Key)
+	untold, _ := h.untold.Get(c.Key)
 	for q := range owners.All() {
-		if owed.Add(q) {
+		if untold.Add(q) {
 			h.queues[q] = append(h.queues[q], c.Key)
 		}
 	}
-	h.hints.Put(c.Key, owed)
+	if h.untold.Put(c.Key, untold); owners.Has(c.For) {
+		owners = upon.GroupOf(c.For)
+	}
+	hinted, _ := h.hints.Get(c.Key)
+	h.hints.Put(c.Key, hinted.Union(owners))
 }
 
 // upon event ⟨Timeout⟩
@@ -99,8 +104,8 @@ func (h *Handoff[V]) send(q upon.ID, count int) {
 	for left := len(h.queues[q]); left > 0 && count > 0; left-- {
 		key := h.queues[q][0]
 		h.queues[q] = h.queues[q][1:]
-		if owed, _ := h.hints.Get(key); owed.Has(q) {
-			h.fl.Send(q, offer[V]{h.members.Epoch(), key, h.replica.Versions(key)})
+		if untold, _ := h.untold.Get(key); untold.Has(q) {
+			h.fl.Send(q, offer[V]{h.members.Epoch(), key, h.replica.Versions(key).portions(updater[V](h.fl, q, key))})
 			h.queues[q], count = append(h.queues[q], key), count-1
 		}
 	}
@@ -108,20 +113,26 @@ func (h *Handoff[V]) send(q upon.ID, count int) {
 
 // upon event ⟨fl, Deliver | q, [OFFER, epoch, key, versions]⟩
 func (h *Handoff[V]) onOffer(q upon.ID, m offer[V]) {
-	if m.Epoch == h.members.Epoch() && h.members.Owners(m.Key).Has(h.p.Self()) {
-		h.replica.Merge(m.Key, m.Versions)
+	if m.Epoch != h.members.Epoch() || !h.members.Owners(m.Key).Has(h.p.Self()) {
+		return
+	}
+	if h.replica.Merge(m.Key, m.Versions); !h.replica.Versions(m.Key).lacks(m.Versions, h.config.Versioning) {
 		h.fl.Send(q, taken[V]{m.Epoch, m.Key, m.Versions.digest(m.Key)})
 	}
 }
 
 // upon event ⟨fl, Deliver | q, [TAKEN, epoch, key, digest]⟩
 func (h *Handoff[V]) onTaken(q upon.ID, m taken[V]) {
-	owed, _ := h.hints.Get(m.Key)
-	if m.Epoch != h.members.Epoch() || m.Digest != h.replica.Versions(m.Key).digest(m.Key) || !owed.Remove(q) { // KV3: a write may have come since
+	untold, _ := h.untold.Get(m.Key)
+	if m.Epoch != h.members.Epoch() || m.Digest != h.replica.Versions(m.Key).digest(m.Key) || !untold.Remove(q) { // KV3: a write may have come since
 		return
 	}
-	if h.hints.Put(m.Key, owed); owed.Len() == 0 {
+	hinted, _ := h.hints.Get(m.Key)
+	hinted.Remove(q)
+	h.untold.Put(m.Key, untold)
+	if h.hints.Put(m.Key, hinted); hinted.Len() == 0 {
 		h.hints.Delete(m.Key)
+		h.untold.Delete(m.Key)
 		h.replica.Drop(m.Key)
 	}
 	if h.hints.Len() == 0 {

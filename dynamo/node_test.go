@@ -16,6 +16,7 @@ import (
 
 	"github.com/upon/upon"
 	"github.com/upon/upon/dynamo"
+	"github.com/upon/upon/internal/value"
 	"github.com/upon/upon/sim"
 	"github.com/upon/upon/sim/oracle"
 	"github.com/upon/upon/trace"
@@ -181,7 +182,9 @@ func TestOnlyTheKeysThatMustMoveDo(t *testing.T) {
 			require.NotEqual(t, before.Owners(key, 3), s.nodes[0].Owners(key), key)
 		}
 	}
-	assert.Zero(t, s.nodes[1].Replica.Len()+s.nodes[1].Handoff.Left())
+	assert.Zero(t, s.nodes[1].Replica.Len())
+	assert.True(t, s.nodes[1].Handoff.Gone())
+	assert.False(t, s.nodes[0].Handoff.Gone())
 	assert.Equal(t, []string{"v"}, s.get(1, "7").Values, "a node that has left still serves")
 }
 
@@ -271,6 +274,67 @@ func TestNeitherSiblingsNorClocksPileUp(t *testing.T) {
 	}
 }
 
+func TestClientsThatNeverGetLeaveShortClocksAndFewTombstones(t *testing.T) {
+	s, seen := start(t, 3, dynamo.Config{}), make([]dynamo.Context, 2)
+	for i := range 400 {
+		seen[i%2] = s.put(upon.ID(i/6%3), "k", fmt.Sprint(i), seen[i%2])
+		require.LessOrEqual(t, len(seen[i%2].Clock), 9)
+		made := s.put(upon.ID(i%3), "lease", "v", dynamo.Context{})
+		s.do(upon.ID(i%2), func(n node) { n.Delete("lease", made, nil) })
+		require.LessOrEqual(t, len(s.nodes[0].Replica.Versions("lease")), 6)
+	}
+	assert.ElementsMatch(t, []string{"398", "399"}, s.get(0, "k").Values)
+	assert.Empty(t, s.get(0, "lease").Values)
+}
+
+func TestSiblingsThatNoMessageHoldsAreReadHandedOverAndMended(t *testing.T) {
+	const count = 6
+	s := start(t, 4, dynamo.Config{})
+	owners := slices.Collect(s.nodes[0].Ring().Preference("k"))
+	require.NoError(t, errors.Join(s.Crash(owners[0]), s.Suspect(owners[1], owners[0], false)))
+	for i := range count {
+		s.put(owners[1], "k", strings.Repeat(fmt.Sprint(i), dynamo.MaxValue), dynamo.Context{})
+	}
+	require.NoError(t, errors.Join(s.Crash(owners[2]), s.RecoverBlank(owners[2]), s.Recover(owners[0])))
+	s.pass(3)
+	for i, q := range owners {
+		assert.Equal(t, i < 3, len(s.held(q, "k")) == count, q)
+	}
+	assert.Len(t, s.get(owners[3], "k").Values, count)
+	for _, e := range s.Trace().Events {
+		require.Less(t, value.Size(e.Value, 4*dynamo.MaxValue), 2*dynamo.MaxValue)
+	}
+}
+
+func TestAStandInForADeadOwnerTellsTheOthers(t *testing.T) {
+	s := start(t, 4, dynamo.Config{NoRepair: true, Quorums: dynamo.Quorums{W: 1}})
+	list := slices.Collect(s.nodes[0].Ring().Preference("k"))
+	require.NoError(t, errors.Join(s.Crash(list[0]), s.Suspect(list[3], list[0], false), s.Partition(list[3:])))
+	s.put(list[3], "k", "v", dynamo.Context{})
+	require.NoError(t, s.Heal())
+	s.pass(2)
+	for _, q := range list[1:] {
+		assert.Equal(t, []string{"v"}, s.held(q, "k"), q)
+	}
+}
+
+func TestAnEditorLeavesOneSibling(t *testing.T) {
+	var store *dynamo.Node[dynamo.Counter]
+	system, err := sim.New(sim.Config{Model: sim.FailRecovery, N: 3}, func(p *upon.Process, net upon.Network) *dynamo.Editor[dynamo.Counter] {
+		store = dynamo.New[dynamo.Counter](p, net, oracle.EventuallyPerfect(p), dynamo.Config{})
+		return dynamo.NewEditor(p, store)
+	})
+	require.NoError(t, err)
+	for i := range 300 {
+		require.NoError(t, system.Do(upon.ID(i%3), func(e *dynamo.Editor[dynamo.Counter]) {
+			e.Edit("k", func(c dynamo.Counter, by dynamo.Actor) dynamo.Counter { return c.Add(by, 1) }, nil)
+		}))
+	}
+	require.NoError(t, system.Settle())
+	assert.LessOrEqual(t, len(store.Replica.Versions("k")), 3)
+	assert.EqualValues(t, 300, dynamo.Merged(store.Replica.Versions("k").Result("k")).Value())
+}
+
 func TestARequestThatMakesNoSenseFailsAndChangesNothing(t *testing.T) {
 	s := start(t, 3, dynamo.Config{Timeout: time.Second})
 	other := s.put(0, "other", "v", dynamo.Context{})
@@ -278,12 +342,13 @@ func TestARequestThatMakesNoSenseFailsAndChangesNothing(t *testing.T) {
 	s.do(0, func(n node) {
 		note := func(_ dynamo.Context, err error) { got = append(got, err) }
 		n.Put(strings.Repeat("k", dynamo.MaxKey+1), "v", dynamo.Context{}, note)
+		n.Put("k", strings.Repeat("v", 2*dynamo.MaxValue), dynamo.Context{}, note)
 		n.Delete("k", other, note)
 		n.With(dynamo.Quorums{W: 4}).Put("k", "v", dynamo.Context{}, note)
 		n.With(dynamo.Quorums{N: 4}).Put("k", "v", dynamo.Context{}, note)
 		assert.Empty(t, got, "an answer is an indication")
 	})
-	assert.Equal(t, []error{dynamo.ErrKey, dynamo.ErrContext, dynamo.ErrQuorums, dynamo.ErrQuorums}, got)
+	assert.Equal(t, []error{dynamo.ErrKey, dynamo.ErrValue, dynamo.ErrContext, dynamo.ErrQuorums, dynamo.ErrQuorums}, got)
 	assert.Empty(t, s.get(0, "k").Context.Clock)
 
 	require.NoError(t, s.Crash(1))

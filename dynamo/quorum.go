@@ -14,6 +14,7 @@ type request[V any] struct {
 	key            string
 	writes         bool
 	versions       Siblings[V] // the one to write, or the merge of those read so far
+	seen           Clock       // by a write
 	copies, quorum int
 	deadline       time.Duration
 	done           func(Siblings[V], error) // nil once it is answered

@@ -23,7 +23,7 @@ func NewReadRepair[V any](p *upon.Process, fl upon.Network, coordinator *Coordin
 func (rr *ReadRepair[V]) onReading(r Reading[V]) {
 	for i, q := range r.Owners {
 		if r.Answers[i].digest(r.Key) != r.Merged.digest(r.Key) {
-			rr.fl.Send(q, update[V]{r.Key, r.Merged})
+			sendUpdate(rr.fl, q, r.Key, r.Merged)
 		}
 	}
 }

@@ -45,6 +45,10 @@ type (
 		For      upon.ID
 		Versions Siblings[V] // if it is to a read
 	}
+	portion[V any] struct { // of a reply that is too large
+		Ticket   ticket
+		Versions Siblings[V]
+	}
 	update[V any] struct {
 		Key      string
 		Versions Siblings[V]
@@ -97,7 +101,8 @@ func (r *Replica[V]) Drop(key string) {
 
 // upon event ⟨fl, Deliver | q, [READ, ticket, for, key]⟩
 func (r *Replica[V]) onRead(q upon.ID, m read[V]) {
-	r.fl.Send(q, reply[V]{m.Ticket, m.For, r.Versions(m.Key)})
+	versions := r.Versions(m.Key).portions(func(some Siblings[V]) { r.fl.Send(q, portion[V]{m.Ticket, some}) })
+	r.fl.Send(q, reply[V]{m.Ticket, m.For, versions})
 }
 
 // upon event ⟨fl, Deliver | q, [WRITE, ticket, for, key, versions]⟩

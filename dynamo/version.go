@@ -13,6 +13,8 @@ type Version[V any] struct {
 	Tag     Tag
 	Value   V
 	Deleted bool `cbor:",omitempty"`
+	// Bare marks one that has only its tag, in a message that could not hold the rest.
+	Bare bool `cbor:",omitempty"`
 }
 
 // Tag is what versions are compared by.
@@ -46,7 +48,7 @@ type Versioning interface {
 //
 // The usual pseudocode adds one to the coordinator's entry in the context, which loses writes: see [Vectors]. Here the
 // coordinator counts its own writes of the key, whatever the context says. So each write has a dot of its own, and a clock
-// gains a dot only by a get or a write that showed it. With one client at a time, the clocks are the usual ones.
+// gains a dot only by a get or a write that showed it. While each write has seen its coordinator's last, the clocks are the usual ones.
 type Dots struct{}
 
 // Tag joins the dot to the context.
@@ -64,7 +66,7 @@ type Siblings[V any] []Version[V]
 // It is commutative, associative and idempotent, so replicas that have had the same writes are alike (KV5).
 func (s Siblings[V]) Merge(other Siblings[V], by Versioning) (merged Siblings[V], news bool) {
 	for _, v := range other {
-		if _, known := s.find(v.Tag.Dot); known || slices.ContainsFunc(s, func(w Version[V]) bool { return by.Replaces(w.Tag, v.Tag) }) {
+		if v.Bare || s.knows(v.Tag, by) {
 			continue
 		}
 		s = slices.DeleteFunc(slices.Clone(s), func(w Version[V]) bool { return by.Replaces(v.Tag, w.Tag) }) // KV2
@@ -72,6 +74,12 @@ func (s Siblings[V]) Merge(other Siblings[V], by Versioning) (merged Siblings[V]
 		s, news = slices.Insert(s, place, v), true
 	}
 	return s, news
+}
+
+// knows reports whether s has a version, or one that replaces it.
+func (s Siblings[V]) knows(t Tag, by Versioning) bool {
+	_, has := s.find(t.Dot)
+	return has || slices.ContainsFunc(s, func(w Version[V]) bool { return by.Replaces(w.Tag, t) })
 }
 
 func (s Siblings[V]) find(d Dot) (place int, found bool) {

@@ -57,7 +57,7 @@ func plain(v reflect.Value, name string) (Value, bool) {
 }
 
 // Variables gives the state of a module, as a record. It leaves out what only
-// wires the module in: functions, timers, indications and the other modules of
+// wires the module in: functions, timers, indications, a Config, and the other modules of
 // the stack, all of which are given.
 func (n Names) Variables(m *upon.Module, stack []*upon.Module) Value { return n.Glance(m, stack, 0) }
 
@@ -281,5 +281,5 @@ func (d *describer) wiring(v reflect.Value) bool {
 	if t.Kind() == reflect.Pointer && t.Elem().PkgPath() == uponPath {
 		return !slices.Contains([]string{"Set", "Map", "Seen", "Group", "Tally", "HoldBack", "Inbox", "ID", "MessageID"}, baseName(t.Elem()))
 	}
-	return t.Kind() == reflect.Func || t.Kind() == reflect.Chan || slices.Contains(d.modules, t)
+	return t.Name() == "Config" || t.Kind() == reflect.Func || t.Kind() == reflect.Chan || slices.Contains(d.modules, t)
 }

@@ -162,6 +162,8 @@ func mismatch(b *upon.Breach) error {
 		return fmt.Errorf(`the algorithm %s. Put it "over timed-rounds" or "over crash-synchronizer"`, b.What)
 	case b != nil && b.Kind == upon.NoOracle:
 		return fmt.Errorf("the algorithm %s. Use a model that has it, such as fail-stop", b.What)
+	case b != nil && b.Kind == upon.Refused && !strings.HasPrefix(b.What, "needs"):
+		return fmt.Errorf("the algorithm %s. %s", b.What, strings.TrimSuffix(b.Remedy, "."))
 	case b != nil && b.Kind == upon.Refused:
 		return fmt.Errorf("the algorithm %s. Give the number of processes and of liars, with -n and -f", b.What)
 	default:

@@ -190,7 +190,7 @@ func (w *walk) converse(in io.Reader) {
 			if located, ok := errors.AsType[*scenario.Error](err); ok {
 				err = located.Err
 			}
-			w.say(text.Paragraph("", "No: "+text.Safe(strings.TrimSuffix(err.Error(), "."))+"."))
+			w.say(text.Paragraph("", "No: "+strings.Replace(text.Safe(strings.TrimSuffix(err.Error(), "."))+".", "?.", "?", 1)))
 		}
 	}
 	w.say("\n")

@@ -21,6 +21,7 @@
 package dynamotest
 
 import (
+	"errors"
 	"slices"
 	"strconv"
 	"time"
@@ -164,7 +165,9 @@ func doWrite(s store, c spec.Call) {
 }
 
 func tell(answer func(string, any), verb string, o outcome, err error) {
-	if o.Values = slices.Clone(o.Values); err != nil {
+	if o.Values = slices.Clone(o.Values); errors.Is(err, dynamo.ErrTimeout) {
+		answer(fails, dynamo.ErrTimeout.Error())
+	} else if err != nil {
 		answer(fails, err.Error())
 	} else {
 		answer(verb, o)

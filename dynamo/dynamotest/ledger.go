@@ -6,6 +6,7 @@ import (
 
 	"github.com/upon/upon"
 	"github.com/upon/upon/check/spec"
+	"github.com/upon/upon/dynamo"
 	"github.com/upon/upon/internal/text"
 )
 
@@ -64,7 +65,9 @@ func ledgers(h *spec.History) []*ledger {
 	byKey, place := map[string]*ledger{}, 0
 	for _, o := range spec.Operations(h.Events) {
 		a := &access{Operation: o, words: wordsOf(o.Request.Verb, o.Request.Args)}
-		if byKey[a.key] == nil {
+		if o.Answers != nil && o.Answers[0].Verb == fails && o.Answers[0].Value != dynamo.ErrTimeout.Error() {
+			continue // it was refused, and must have no effect
+		} else if byKey[a.key] == nil {
 			byKey[a.key] = &ledger{key: text.Word(a.key), puts: map[string][]*access{}}
 		}
 		for h.Events[place].Index() != o.Request.Index() {
@@ -120,6 +123,26 @@ func (l *ledger) replacedBy(writes []*access) map[string]*access {
 	return replaced
 }
 
+// accounted gives the values that are not lost while some are there: those, what any delete has seen, and what their puts had seen.
+func (l *ledger) accounted(there []string) map[string]bool {
+	all, open := map[string]bool{}, slices.Clone(there)
+	for _, w := range l.writes {
+		if w.Request.Verb == deletes {
+			open = append(open, w.saw...)
+		}
+	}
+	for len(open) > 0 {
+		v := open[len(open)-1]
+		if open = open[:len(open)-1]; !all[v] {
+			all[v] = true
+			for _, put := range l.puts[v] {
+				open = append(open, put.saw...)
+			}
+		}
+	}
+	return all
+}
+
 // seen gives the values that some write was made after, by a place in the trace.
 func (l *ledger) seen(before int) map[string]bool {
 	seen := map[string]bool{}
@@ -163,4 +186,12 @@ func list(values []string) string {
 		words = append(words, text.Word(v))
 	}
 	return text.Clip(text.List(words, "and"), text.Columns)
+}
+
+// finds words what a watch has seen last.
+func (a *access) finds() string {
+	if _, values, ok := a.result(); ok {
+		return "finds " + list(values)
+	}
+	return "has had no get succeed"
 }

@@ -1,7 +1,6 @@
 package dynamotest
 
 import (
-	"math"
 	"slices"
 
 	"github.com/upon/upon/check/spec"
@@ -54,15 +53,16 @@ func firstAmong(values []string, replaced map[string]*access) (word string, by *
 }
 
 var noLostWrite = spec.Property{
-	Code: "KV3", Name: "no-lost-write", Statement: "In the end, gets give each confirmed put, unless some write has seen it.", Liveness: true, Unordered: true,
+	Code: "KV3", Name: "no-lost-write", Statement: "In the end, gets give each confirmed put, unless a delete has seen it, or a put that is not itself lost.", Liveness: true, Unordered: true,
 	Judge: eachKey(func(h *spec.History, l *ledger) *spec.Violation {
-		seen, durable := l.seen(math.MaxInt), l.durable(h)
+		durable := l.durable(h)
 		for _, watch := range l.watchers() {
 			_, values, _ := watch.result()
-			for _, w := range durable {
-				if w.Request.Verb == puts && !seen[w.value] && !slices.Contains(values, w.value) {
-					return h.Violation("The put of %s by %s was confirmed, and no later write had seen it. Yet in the end %s finds %s under %s.",
-						text.Word(w.value), w.Request.At, watch.Request.At, list(values), l.key).At(w.Answers[0], "lost").At(watch.last(), "lacks "+text.Word(w.value))
+			accounted := l.accounted(values)
+			for _, w := range slices.Backward(durable) {
+				if w.Request.Verb == puts && !accounted[w.value] {
+					return h.Violation("The put of %s by %s was confirmed, and nothing that had seen it has taken its place. Yet in the end %s %s under %s.",
+						text.Word(w.value), w.Request.At, watch.Request.At, watch.finds(), l.key).At(w.Answers[0], "lost").At(watch.last(), "lacks "+text.Word(w.value))
 				}
 			}
 		}
@@ -101,7 +101,7 @@ var convergence = spec.Property{
 			a, b := watchers[0], watchers[i]
 			_, first, _ := a.result()
 			if _, other, _ := b.result(); !slices.Equal(first, other) {
-				return h.Violation("In the end %s finds %s under %s, and %s finds %s.", a.Request.At, list(first), l.key, b.Request.At, list(other)).
+				return h.Violation("In the end %s %s under %s, and %s %s.", a.Request.At, a.finds(), l.key, b.Request.At, b.finds()).
 					At(a.last(), "for good").At(b.last(), "differs")
 			}
 		}

@@ -28,7 +28,7 @@ func replications() []Entry {
 		Settings: []Setting{
 			countSetting("n", 3), quorum("r"), quorum("w"), wordSetting("quorum", "sloppy", "strict"),
 			wordSetting("clocks", "dots", "vectors", "truncated", "last-writer-wins"), countSetting("tokens", 8), period,
-			wordSetting("repair", "on", "off"),
+			wordSetting("repair", "on", "off"), {Name: "timeout", least: int64(time.Microsecond), most: int64(time.Hour), isTime: true, names: []string{"never"}},
 		},
 		Model: split.WithCrashes(1), Cost: "2N messages and 2 delays for a request; a message from each node in each period", stores: true,
 		algorithm: implement(dynamotest.Eventual, func(k kit) dynamo.Store[string] {
@@ -36,7 +36,7 @@ func replications() []Entry {
 				Quorums: dynamo.Quorums{N: int(k.values[0]), R: int(k.values[1]), W: int(k.values[2])},
 				Strict:  k.values[3] == 1, NoRepair: k.values[7] == 1,
 				Versioning: []dynamo.Versioning{dynamo.Dots{}, dynamo.Vectors{}, dynamo.Vectors{Entries: 2}, dynamo.LastWriterWins{}}[k.values[4]],
-				Tokens:     int(k.values[5]), Retry: k.time(6), Period: k.time(6),
+				Tokens:     int(k.values[5]), Retry: k.time(6), Period: k.time(6), Timeout: k.time(8),
 			})
 		}),
 	}}

@@ -99,15 +99,16 @@ func (s *Script) ParseCall(at upon.ID, line string) (_ spec.Call, ok bool, _ err
 		line = strings.TrimSpace(line)[len(words[0]):]
 	}
 	line = strings.TrimSpace(line)
-	verb := lex(line).keyword()
+	verb, endings := lex(line).keyword(), []string{"", "s", "es"}
+	ending := slices.IndexFunc(endings, func(ending string) bool { return s.Stack.request(verb+ending) != nil })
 	switch {
 	case line == "" || line[0] == '#':
 		return spec.Call{}, false, nil
-	case verb != "" && s.Stack.request(verb) == nil && s.Stack.request(verb+"s") != nil:
-		line = verb + "s" + line[len(verb):]
-	case s.Stack.request(verb) == nil && slices.ContainsFunc(s.Names, func(other string) bool { return strings.EqualFold(other, verb) }):
+	case verb != "" && ending >= 0:
+		line = verb + endings[ending] + line[len(verb):]
+	case slices.ContainsFunc(s.Names, func(other string) bool { return strings.EqualFold(other, verb) }):
 		return spec.Call{}, false, fmt.Errorf("this is %s. Type the requests of another process where that runs", name)
-	case s.Stack.request(verb) == nil:
+	default:
 		return spec.Call{}, false, text.Unknown("request", strings.Fields(line)[0], s.Stack.Forms())
 	}
 	lines, err := s.ParseLines(name + " " + line)

@@ -345,6 +345,8 @@ func (p *parser) call(c *cursor, at upon.ID, r *request) spec.Call {
 		switch {
 		case word == trace.ProcessSlot:
 			call.Peer = p.process(c)
+		case trace.IsSlot(word) && leads != nil && len(c.tokens) > 1 && c.tokens[1].mark && c.tokens[1].text == "=":
+			c.wanted("the " + strings.Trim(word, "<>"))
 		case trace.IsSlot(word):
 			arg := c.run("the " + strings.Trim(word, "<>"))
 			if call.Args = append(call.Args, arg); r.values != nil && !slices.Contains(r.values, arg) {
