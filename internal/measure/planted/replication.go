@@ -37,7 +37,7 @@ func stores() []Fault {
 	entropy := in("dynamo repair=off", "dynamo/antientropy.go")
 	return []Fault{
 		entropy("compares-only-the-number-of-keys", "KV3 KV4 KV5", "tree.Summary(theirs.Range) == theirs", "tree.Summary(theirs.Range).Keys == theirs.Keys").beyond(watched),
-		entropy("keeps-its-trees-when-the-ring-changes", "KV3 KV4 KV5", "members.OnMembers(ae.onMembers)", "").beyond(watched),
+		entropy("keeps-its-trees-when-the-ring-changes", "KV3 KV4 KV5", "members.OnMembers(ae.onMembers)", "").beyond(watched).rare(),
 		coordinator("numbers-a-write-by-its-context", lost+" KV2 KV4", "Dot{c.actor, number + 1}", "seen.next(c.actor)"),
 		coordinator("forgets-its-numbers", lost+" KV2 KV4", `c.numbers = upon.NewStableMap[int](m, "numbers")`,
 			`c.numbers = upon.NewStableMap[int](m, "numbers"); for _, key := range c.numbers.Keys() { c.numbers.Delete(key) }`).beyond(afterRecovery),
