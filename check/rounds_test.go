@@ -14,6 +14,7 @@ import (
 	"github.com/upon/upon/check"
 	"github.com/upon/upon/consensus"
 	"github.com/upon/upon/consensus/synchronous/synchronoustest"
+	"github.com/upon/upon/internal/seeded"
 	"github.com/upon/upon/round"
 	"github.com/upon/upon/sim"
 	"github.com/upon/upon/sim/oracle"
@@ -96,7 +97,8 @@ func bothChecks(t *testing.T, stack *scenario.Stack, options ...check.Option) []
 	return []*check.Report{sampled, explored(t, stack, append(options, check.Processes(1, 3))...)}
 }
 
-func TestRightRoundsPassHoweverTheyEnd(t *testing.T) {
+func TestRightRoundsPassHoweverTheyEndAtLength(t *testing.T) {
+	seeded.AtLength(t)
 	for name, h := range map[string]habits[string]{
 		"halts": finishing(nil), "never halts": decidingAt(func(f int) int { return f + 1 }), "is slow": decidingAt(func(int) int { return 90 }),
 	} {
@@ -106,7 +108,8 @@ func TestRightRoundsPassHoweverTheyEnd(t *testing.T) {
 	}
 }
 
-func TestWrongRoundsAreCaught(t *testing.T) {
+func TestWrongRoundsAreCaughtAtLength(t *testing.T) {
+	seeded.AtLength(t)
 	unready := finishing(nil)
 	unready.unready = true
 	for name, c := range map[string]struct {

@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/upon/upon/internal/seeded"
 )
 
 func TestExploreCoversEveryCrashOfLazyBroadcast(t *testing.T) {
@@ -20,7 +22,8 @@ func TestExploreCoversEveryCrashOfLazyBroadcast(t *testing.T) {
 	}
 }
 
-func TestWhatExploreFindsReplaysAndRepeats(t *testing.T) {
+func TestWhatExploreFindsReplaysAndRepeatsAtLength(t *testing.T) {
+	seeded.AtLength(t)
 	for _, line := range []string{
 		"explore lazy-rb -n 3 -f 2 --property uniform-agreement",
 		"explore heartbeat-fd delay=5ms -p PFD2",

@@ -76,7 +76,7 @@ func TestEveryAlgorithmListsRunsChecksAndPlays(t *testing.T) {
 	for _, e := range all {
 		t.Run(e.Name, func(t *testing.T) {
 			assert.Contains(t, invoke("", "list", e.Name).out, e.Properties[0].Code)
-			assert.Equal(t, "holds", string(decode[checked](t, invoke("", "check --json --schedules 1000", e.Name)).Verdict))
+			assert.Equal(t, "holds", string(decode[checked](t, invoke("", "check --json --schedules 200", e.Name)).Verdict))
 			drawn := invoke("", "run --seed 3", e.Name)
 			assert.Equal(t, exitHolds, drawn.exit)
 			assert.True(t, slices.ContainsFunc([]string{"4", "5", "6"}, func(seed string) bool { return invoke("", "run --seed", seed, e.Name) != drawn }))

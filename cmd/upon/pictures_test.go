@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/upon/upon/internal/seeded"
 )
 
 func contents(t *testing.T, file string) string {
@@ -67,7 +69,8 @@ func TestTheREADMEsPictureIsTheCommands(t *testing.T) {
 	assert.Equal(t, contents(t, file), contents(t, "../../docs/lazy-rb-not-uniform.svg"))
 }
 
-func TestTheSiteHasEveryExerciseAndSparesOtherFiles(t *testing.T) {
+func TestTheSiteHasEveryExerciseAndSparesOtherFilesAtLength(t *testing.T) {
+	seeded.AtLength(t)
 	files, err := filepath.Glob("../../examples/exercises/*.upon")
 	require.NoError(t, err)
 	assert.Len(t, decode[[]exercise](t, invoke("", "exercises --json")), len(files))

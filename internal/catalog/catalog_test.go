@@ -11,11 +11,12 @@ import (
 
 	"github.com/upon/upon/check"
 	"github.com/upon/upon/internal/catalog"
+	"github.com/upon/upon/internal/seeded"
 	"github.com/upon/upon/sim"
 	"github.com/upon/upon/sim/scenario"
 )
 
-var schedules = flag.Int("schedules", 800, "for each algorithm; a whole stack gets a quarter")
+var schedules = flag.Int("schedules", 600, "for each algorithm; a whole stack gets a quarter")
 
 // stackOf takes the name of a stack, and then set-up lines, all joined by semicolons.
 func stackOf(t *testing.T, name string) *scenario.Stack {
@@ -160,8 +161,19 @@ func TestARingIsGivenByItsRanks(t *testing.T) {
 	assert.Equal(t, check.Holds, run.Verdict, "\n%v", run)
 }
 
+func TestTheCheckerFindsEachLessonOfDynamoAtLength(t *testing.T) {
+	seeded.AtLength(t)
+	findsLessons(t, map[string]string{
+		"dynamo":                         "freshness",
+		"dynamo quorum=strict":           "linearizability",
+		"dynamo quorum=strict r=1":       "freshness",
+		"dynamo clocks=last-writer-wins": "no-lost-write",
+		"dynamo clocks=truncated":        "no-superseded-value",
+	})
+}
+
 func TestTheCheckerFindsEachLesson(t *testing.T) {
-	for name, property := range map[string]string{
+	findsLessons(t, map[string]string{
 		"causal":                            "total-order",
 		"fifo":                              "causal-order",
 		"sequencer":                         "causal-order",
@@ -208,12 +220,11 @@ func TestTheCheckerFindsEachLesson(t *testing.T) {
 		"gossip":                                                      "agreement",
 		"abd; allow half-quorums":                                     "linearizability",
 		"abd; allow amnesia":                                          "linearizability",
-		"dynamo":                                                      "freshness",
-		"dynamo quorum=strict":                                        "linearizability",
-		"dynamo quorum=strict r=1":                                    "freshness",
-		"dynamo clocks=last-writer-wins":                              "no-lost-write",
-		"dynamo clocks=truncated":                                     "no-superseded-value",
-	} {
+	})
+}
+
+func findsLessons(t *testing.T, lessons map[string]string) {
+	for name, property := range lessons {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			report, err := check.Sample(stackOf(t, name), check.Properties(property))

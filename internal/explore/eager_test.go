@@ -11,6 +11,7 @@ import (
 	"github.com/upon/upon/check/spec"
 	"github.com/upon/upon/internal/catalog"
 	"github.com/upon/upon/internal/explore"
+	"github.com/upon/upon/internal/seeded"
 )
 
 // The naive explorer cannot reach the sizes at which most steps are put off. The same search with
@@ -37,7 +38,8 @@ func compareEagerly(t require.TestingT, p problem) (small, lazier bool) {
 	return true, states < s.States()
 }
 
-func TestPuttingOffTheStepsOfToysLosesNothing(t *testing.T) {
+func TestPuttingOffTheStepsOfToysLosesNothingAtLength(t *testing.T) {
+	seeded.AtLength(t)
 	t.Parallel()
 	lazier := 0
 	rapid.Check(t, func(t *rapid.T) {
@@ -49,7 +51,8 @@ func TestPuttingOffTheStepsOfToysLosesNothing(t *testing.T) {
 	assert.Greater(t, lazier, 5)
 }
 
-func TestPuttingOffTheStepsOfAlgorithmsLosesNothing(t *testing.T) {
+func TestPuttingOffTheStepsOfAlgorithmsLosesNothingAtLength(t *testing.T) {
+	seeded.AtLength(t)
 	t.Parallel()
 	lazier := 0
 	for _, name := range catalog.Names() {

@@ -96,7 +96,8 @@ func sameVerdicts(t require.TestingT, p problem, want findings, reach explore.Re
 	}
 }
 
-func TestEveryAlgorithmGoesAsUnderTheNaiveExplorer(t *testing.T) {
+func TestEveryAlgorithmGoesAsUnderTheNaiveExplorerAtLength(t *testing.T) {
+	seeded.AtLength(t)
 	for _, entry := range catalog.All() {
 		if entry.Model.LockStep {
 			continue // see TestACensusCountsAsBruteForceDoes

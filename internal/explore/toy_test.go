@@ -14,6 +14,7 @@ import (
 	"github.com/upon/upon/check/spec"
 	"github.com/upon/upon/fd"
 	"github.com/upon/upon/internal/explore"
+	"github.com/upon/upon/internal/seeded"
 	"github.com/upon/upon/sim"
 	"github.com/upon/upon/sim/oracle"
 	"github.com/upon/upon/sim/scenario"
@@ -137,7 +138,8 @@ func drawToy(t *rapid.T, n int) problem {
 	return problem{stack, n, []spec.Call{{Verb: "broadcasts", Args: []string{"m"}}}, explore.Bounds{Depth: rapid.IntRange(0, 3).Draw(t, "depth"), Sends: unbounded}}
 }
 
-func TestToysGoAsUnderTheNaiveExplorer(t *testing.T) {
+func TestToysGoAsUnderTheNaiveExplorerAtLength(t *testing.T) {
+	seeded.AtLength(t)
 	t.Parallel()
 	compared, faulty := 0, 0
 	rapid.Check(t, func(t *rapid.T) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/upon/upon"
 	"github.com/upon/upon/internal/load"
+	"github.com/upon/upon/internal/seeded"
 )
 
 func start(t *testing.T, name string, n int) *load.Run {
@@ -99,20 +100,22 @@ func TestEarlyStoppingTakesTwoRoundsMoreThanCrashes(t *testing.T) {
 // consensuses are those that order can be built on.
 var consensuses = []string{"hierarchical", "uniform-hierarchical", "strong-consensus", "chandra-toueg", "ben-or", "paxos"}
 
-func TestOrderByConsensusFreesItsInstances(t *testing.T) {
+func TestOrderByConsensusFreesItsInstancesAtLength(t *testing.T) {
+	seeded.AtLength(t)
 	for _, name := range consensuses {
 		r := start(t, "consensus-to over "+name, 3)
 		require.NoError(t, r.Until(3000), name)
 		early, modules := r.Heap(), len(r.Modules(2))
-		require.NoError(t, r.Until(21_000), name)
-		assert.Equal(t, 21_000, r.Delivered, name)
+		require.NoError(t, r.Until(60_000), name)
+		assert.Equal(t, 60_000, r.Delivered, name)
 		assert.Len(t, r.Modules(2), modules, name)
 		assert.Less(t, r.Heap()-early, int64(50_000), name)
 	}
 }
 
 // An instance that copied the whole backlog would need 10^10 steps here.
-func TestOrderByConsensusBearsABacklog(t *testing.T) {
+func TestOrderByConsensusBearsABacklogAtLength(t *testing.T) {
+	seeded.AtLength(t)
 	r := start(t, "consensus-to", 3)
 	require.NoError(t, r.AtOnce(300_000))
 	assert.Equal(t, 300_000, r.Delivered)
@@ -164,7 +167,8 @@ func TestMessagesOfTenPeriods(t *testing.T) {
 }
 
 // A queue that searched what it holds at each arrival would need 10^10 steps here.
-func TestHoldBackQueuesBearArrivalsInReverse(t *testing.T) {
+func TestHoldBackQueuesBearArrivalsInReverseAtLength(t *testing.T) {
+	seeded.AtLength(t)
 	for _, name := range []string{"acked-link", "fifo-link", "causal-link", "fifo", "causal", "abcast", "sequencer", "lamport-to over beb over fifo-link"} {
 		r := start(t, name, 2)
 		require.NoError(t, r.Backwards(200_000), name)

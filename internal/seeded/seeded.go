@@ -1,9 +1,10 @@
-// Package seeded makes the tests that use rapid repeat.
+// Package seeded makes the tests that use rapid repeat, and keeps the slow ones apart.
 package seeded
 
 import (
 	"flag"
 	"os"
+	"strings"
 	"testing"
 )
 
@@ -14,4 +15,14 @@ func Main(m *testing.M) {
 		panic(err)
 	}
 	os.Exit(m.Run())
+}
+
+// AtLength skips a slow test unless UPON_LONG is set. Its name must end in AtLength, which is how .ci/run finds it.
+func AtLength(t *testing.T) {
+	t.Helper()
+	if !strings.HasSuffix(t.Name(), "AtLength") {
+		t.Fatal("the name of this test must end in AtLength")
+	} else if os.Getenv("UPON_LONG") == "" {
+		t.Skip("it needs UPON_LONG=1")
+	}
 }

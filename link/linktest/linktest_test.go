@@ -10,6 +10,7 @@ import (
 	"github.com/upon/upon"
 	"github.com/upon/upon/check"
 	"github.com/upon/upon/check/spec"
+	"github.com/upon/upon/internal/seeded"
 	"github.com/upon/upon/link"
 	"github.com/upon/upon/link/linktest"
 	"github.com/upon/upon/sim"
@@ -37,7 +38,8 @@ func (l *tiring) Send(to upon.ID, m any) {
 	}
 }
 
-func TestEachLinkFallsShortOfTheNext(t *testing.T) {
+func TestEachLinkFallsShortOfTheNextAtLength(t *testing.T) {
+	seeded.AtLength(t)
 	stubborn := func(p *upon.Process, net upon.Network) upon.Network { return link.NewStubborn(p, net, time.Second) }
 	tired := func(_ *upon.Process, net upon.Network) upon.Network { return &tiring{Network: net} }
 	for _, c := range []struct {

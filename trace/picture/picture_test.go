@@ -17,6 +17,7 @@ import (
 	"github.com/upon/upon/check"
 	"github.com/upon/upon/examples/exercises"
 	"github.com/upon/upon/internal/catalog"
+	"github.com/upon/upon/internal/seeded"
 	"github.com/upon/upon/sim/scenario"
 	"github.com/upon/upon/trace"
 	"github.com/upon/upon/trace/picture"
@@ -91,7 +92,8 @@ func (d drawing) assertApart(t *testing.T) {
 	}
 }
 
-func TestEveryExerciseHasAllItsLabelsAndNoTwoOverlap(t *testing.T) {
+func TestEveryExerciseHasAllItsLabelsAndNoTwoOverlapAtLength(t *testing.T) {
+	seeded.AtLength(t)
 	files, err := fs.Glob(exercises.Files, "*.upon")
 	require.NoError(t, err)
 	require.NotEmpty(t, files)
