@@ -134,6 +134,8 @@ type storeNode = *live.Node[dynamo.Store[string]]
 func serve(t *testing.T, size int) (puts, gets float64) {
 	const outstanding, filling = 256, 4096
 	hosts, nodes := must(live.Loopback(3)), make([]storeNode, 3)
+	// As processes, each would have threads of its own, and one that waits for its disk would hold up no other.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(len(nodes) * runtime.GOMAXPROCS(0)))
 	var started sync.WaitGroup
 	for id := range upon.ID(len(nodes)) {
 		config := live.Config{Self: id, Hosts: hosts, FairLoss: true, Dir: t.TempDir(), Logger: slog.New(slog.DiscardHandler)}

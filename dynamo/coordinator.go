@@ -39,6 +39,7 @@ type Coordinator[V any] struct {
 
 	actor     Actor
 	last      ticket
+	turn      int
 	suspected upon.Group
 	pending   upon.Map[int, *request[V]]
 	obsolete  upon.Map[string, Clock] // see learn
@@ -200,13 +201,17 @@ func (c *Coordinator[V]) end(r *request[V]) {
 
 // upon event ⟨Timeout⟩
 func (c *Coordinator[V]) onTimeout() {
-	for _, r := range c.pending.All() {
+	// Many requests wait when the nodes are overloaded, and to send all again would make that worse. So they take turns.
+	const mostResent = 128
+	turns := 1 + c.pending.Len()/mostResent
+	c.turn = (c.turn + 1) % turns
+	for number, r := range c.pending.All() {
 		if r.done != nil && r.deadline > 0 && c.p.Now() >= r.deadline {
 			c.answer(r, ErrTimeout)
 		}
 		if r.done == nil {
 			c.end(r)
-		} else {
+		} else if number%turns == c.turn {
 			c.ask(r, nil) // KV6: links lose messages, and nodes restart
 		}
 	}
