@@ -18,6 +18,7 @@ import (
 	"github.com/upon/upon/check"
 	"github.com/upon/upon/check/spec"
 	"github.com/upon/upon/internal/catalog"
+	"github.com/upon/upon/internal/seeded"
 	"github.com/upon/upon/sim"
 	"github.com/upon/upon/sim/scenario"
 )
@@ -59,7 +60,8 @@ func playsAgain(t *testing.T, stack *scenario.Stack, c *check.Counterexample) {
 	assert.Equal(t, check.Holds, run.Verdict, "%v", run)
 }
 
-func TestEveryAlgorithmHoldsUnderExhaustiveSearch(t *testing.T) {
+func TestEveryAlgorithmHoldsUnderExhaustiveSearchAtLength(t *testing.T) {
+	seeded.AtLength(t)
 	for _, name := range catalog.Names() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -49,8 +49,8 @@ func stores() []Fault {
 		version("keeps-what-is-replaced", "KV2 KV4 KV5", "return by.Replaces(v.Tag, w.Tag) })", "return false })"),
 		version("takes-back-an-old-version", "KV2 KV4 KV5", "if v.Bare || s.knows(v.Tag, by) {", "if _, has := s.find(v.Tag.Dot); has || v.Bare {").
 			within(Search{Processes: 2, Depth: 1, Sends: 10, Only: check.Crashes, Requests: []spec.Call{
-ask(1, "puts x a - - - -"), ask(0, "gets x c - -"), ask(0, "puts x b c - - -"), ask(0, "gets x - - -"),
-}}),
+				ask(1, "puts x a - - - -"), ask(0, "gets x c - -"), ask(0, "puts x b c - - -"), ask(0, "gets x - - -"),
+			}}),
 		replica("keeps-no-tombstone", "KV4 KV5", "		r.versions.Put(key, merged)\n", "		if len(merged) == 1 && merged[0].Deleted { merged = nil }; r.versions.Put(key, merged)\n"),
 		replica("stores-nothing", "KV3 KV4 KV5", "r.stable.Store(key, merged) //", "//").beyond(afterRecovery),
 		handoff("drops-a-key-as-it-offers-it", "KV3 KV4 KV5", "h.queues[q], count = append(h.queues[q], key), count-1", "h.hints.Delete(key); h.untold.Delete(key); h.replica.Drop(key)").beyond(watched),
