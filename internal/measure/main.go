@@ -3,7 +3,7 @@
 // exhaustive search, for each fault that fits its bounds. The median and the worst are
 // numbers of schedules.
 //
-//	go run ./internal/measure [-seeds 100] [-right-seeds 10] [-search=false] [-only lazy-rb] [-eighth 1]
+//	go run ./internal/measure [-seeds 100] [-right-seeds 10] [-search=false] [-only lazy-rb] [-share 1]
 //
 // For each fault it builds itself again with that fault in, and runs the result as
 // a probe. It exits 1 if the checker falls short.
@@ -29,14 +29,14 @@ func main() {
 	rightSeeds := flag.Int("right-seeds", 10, "seeds for each right solution")
 	only := flag.String("only", "", "measure only the names that match this regular expression")
 	exhaustive := flag.Bool("search", true, "also try each with an exhaustive search")
-	eighth := flag.Int("eighth", 0, "1 to 8: measure only every eighth planted fault and right solution, from that one on")
+	share := flag.Int("share", 0, "1 to 16: measure only every sixteenth planted fault and right solution, from that one on")
 	probed := flag.Bool("probe", false, "read a task as JSON, check the algorithm as it was built, and write the outcomes")
 	flag.Parse()
 	var err error
 	if *probed {
 		err = serve()
 	} else {
-		err = measure(os.Stdout, *only, *eighth, *seeds, *rightSeeds, *exhaustive)
+		err = measure(os.Stdout, *only, *share, *seeds, *rightSeeds, *exhaustive)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -64,21 +64,21 @@ type row struct {
 
 func (r row) and(more row) row { return row{r.text + more.text, errors.Join(r.err, more.err)} }
 
-func measure(out io.Writer, pattern string, eighth, seeds, rightSeeds int, exhaustive bool) error {
+func measure(out io.Writer, pattern string, share, seeds, rightSeeds int, exhaustive bool) error {
 	only, err := regexp.Compile(pattern)
 	if err != nil {
 		return err
-	} else if eighth < 0 || eighth > 8 {
-		return fmt.Errorf("there is no eighth %d: give 1 to 8", eighth)
+	} else if share < 0 || share > 16 {
+		return fmt.Errorf("there is no share %d: give 1 to 16", share)
 	}
 	var faults, solutions []func() row
 	for i, f := range planted.All() {
-		if only.MatchString(f.ID()) && (eighth == 0 || eighth == 1+i%8) && (seeds > 0 || exhaustive) {
+		if only.MatchString(f.ID()) && (share == 0 || share == 1+i%16) && (seeds > 0 || exhaustive) {
 			faults = append(faults, func() row { return hunt(task{f, seeds, exhaustive}) })
 		}
 	}
 	for i, s := range right.All() {
-		if only.MatchString(s.Name) && (eighth == 0 || eighth == 1+i%8) && (rightSeeds > 0 || exhaustive) {
+		if only.MatchString(s.Name) && (share == 0 || share == 1+i%16) && (rightSeeds > 0 || exhaustive) {
 			solutions = append(solutions, func() row {
 				r := row{text: fmt.Sprintf(nameFormat, s.Name)}
 				if exhaustive {
