@@ -39,10 +39,10 @@ type Coordinator[V any] struct {
 
 	actor     Actor
 	last      ticket
-	turn      int
+	turn      int // whose requests are sent again next
 	suspected upon.Group
 	pending   upon.Map[int, *request[V]]
-	obsolete  upon.Map[string, Clock] // see learn
+	obsolete  obsolete
 }
 
 type identity struct {
@@ -103,9 +103,7 @@ func (c *Coordinator[V]) onGet(key string, q Quorums, done func(Siblings[V], err
 func (c *Coordinator[V]) onWrite(key string, v Version[V], seen Clock, q Quorums, done func(Siblings[V], error)) {
 	number, _ := c.numbers.Load(key)
 	c.numbers.Store(key, number+1) // KV3: no dot twice, even across a crash
-	if more, has := c.obsolete.Get(key); has {
-		seen = seen.Union(more)
-	}
+	seen = c.obsolete.widen(key, seen)
 	v.Tag = c.config.Versioning.Tag(c.p, Dot{c.actor, number + 1}, seen)
 	c.begin(&request[V]{key: key, writes: true, seen: seen, versions: Siblings[V]{v}, copies: q.N, quorum: q.W, done: done})
 }
@@ -140,21 +138,31 @@ func (c *Coordinator[V]) ask(r *request[V], asked []target) {
 
 // upon event ⟨fl, Deliver | q, [REPLY, ticket, for, versions]⟩
 func (c *Coordinator[V]) onReply(q upon.ID, m reply[V]) {
-	r, waits := c.pending.Get(m.Ticket.Number)
-	if t := (target{q, m.For}); waits && m.Ticket == r.ticket && !r.hasReply(t) {
-		if r.versions, _ = r.versions.Merge(m.Versions, c.config.Versioning); r.versions.lacks(m.Versions, c.config.Versioning) {
-			return // some portion has yet to come
-		}
-		r.replied, r.replies = append(r.replied, t), append(r.replies, m.Versions)
-		c.conclude(r)
+	r, t := c.waiting(m.Ticket), target{q, m.For}
+	if r == nil || r.hasReply(t) {
+		return
 	}
+	r.versions, _ = r.versions.Merge(m.Versions, c.config.Versioning)
+	if r.versions.lacks(m.Versions, c.config.Versioning) {
+		return // some portion has yet to come
+	}
+	r.replied, r.replies = append(r.replied, t), append(r.replies, m.Versions)
+	c.conclude(r)
 }
 
 // upon event ⟨fl, Deliver | q, [PORTION, ticket, versions]⟩
 func (c *Coordinator[V]) onPortion(_ upon.ID, m portion[V]) {
-	if r, waits := c.pending.Get(m.Ticket.Number); waits && m.Ticket == r.ticket {
+	if r := c.waiting(m.Ticket); r != nil {
 		r.versions, _ = r.versions.Merge(m.Versions, c.config.Versioning)
 	}
+}
+
+// waiting gives the request of a ticket, or nil if that has ended or is from before a crash.
+func (c *Coordinator[V]) waiting(t ticket) *request[V] {
+	if r, waits := c.pending.Get(t.Number); waits && r.ticket == t {
+		return r
+	}
+	return nil
 }
 
 // conclude answers a request that has its quorum. A get then stays for the other replies, which may show a stale replica.
@@ -162,25 +170,11 @@ func (c *Coordinator[V]) conclude(r *request[V]) {
 	if r.done != nil && r.hasQuorum(c.suspected) {
 		c.answer(r, nil)
 		if r.writes && r.quorum >= c.config.W { // KV3: what it replaces is obsolete only if the write is as safe as any
-			c.learn(r)
+			c.obsolete.note(r.key, r.seen, r.versions[0].Tag.Clock, r.versions[0].Deleted)
 		}
 	}
 	if r.done == nil && (r.writes || len(r.replied) >= len(r.targets)) {
 		c.end(r)
-	}
-}
-
-// learn notes what a confirmed write has made obsolete, for later writes to count as seen. Otherwise two clients that never
-// get would each have a gap for every write of the other, and a key that is made and deleted again and again a tombstone
-// for each time. Both begin with a gap, so a key whose clocks have had none needs no note.
-func (c *Coordinator[V]) learn(r *request[V]) {
-	v := r.versions[0]
-	switch known, _ := c.obsolete.Get(r.key); {
-	case known == nil && !slices.ContainsFunc(v.Tag.Clock, func(run Run) bool { return run.From > 1 }):
-	case v.Deleted: // KV4: a version that has all of a tombstone's clock does its job
-		c.obsolete.Put(r.key, known.Union(v.Tag.Clock))
-	default:
-		c.obsolete.Put(r.key, known.Union(r.seen))
 	}
 }
 

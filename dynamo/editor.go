@@ -23,7 +23,7 @@ func Merged[V Mergeable[V]](r Result[V]) (all V) {
 // A [Counter] or a [Set] counts on each actor to know all that it has done before. A get does not promise that: it may be
 // stale, or overlap another edit. Two increments that both start from 5 would then count as one. So an editor also merges
 // in what it last wrote, and is a new actor after a crash, when it has forgotten. It has one put under way for a key, which
-// replaces its last, so it leaves one sibling at most. The edits that come meanwhile share the next.
+// replaces its last confirmed one, so its siblings do not pile up. The edits that come meanwhile share the next.
 //
 //	Uses    a [Store]
 //	Cost    a get and a put for one or more edits
@@ -59,13 +59,15 @@ func NewEditor[V Mergeable[V]](p *upon.Process, store Store[V]) *Editor[V] {
 
 // Get is upon event ⟨Get | key⟩. Its value has all the edits of this editor that have been answered.
 func (e *Editor[V]) Get(key string, done func(V, error)) {
-	e.store.Get(key, func(r Result[V], err error) {
-		v := Merged(r)
-		if d, has := e.drafts.Get(key); has {
-			v = v.Merge(d.written)
-		}
-		done(v, err)
-	})
+	e.store.Get(key, func(r Result[V], err error) { done(e.known(key, r), err) })
+}
+
+// known merges the siblings of a get with what this editor has written.
+func (e *Editor[V]) known(key string, r Result[V]) V {
+	if d, has := e.drafts.Get(key); has {
+		return Merged(r).Merge(d.written)
+	}
+	return Merged(r)
 }
 
 // Edit is upon event ⟨Edit | key, change⟩. done may be nil. After [ErrTimeout] the change may yet take effect.
@@ -98,7 +100,7 @@ func (e *Editor[V]) next(key string, d *draft[V]) {
 			finish(err)
 			return
 		}
-		v := Merged(r).Merge(d.written)
+		v := e.known(key, r)
 		for _, ed := range edits {
 			v = ed.change(v, e.actor)
 		}

@@ -335,6 +335,18 @@ func TestAnEditorLeavesOneSibling(t *testing.T) {
 	assert.EqualValues(t, 300, dynamo.Merged(store.Replica.Versions("k").Result("k")).Value())
 }
 
+func TestManyRequestsTakeTurnsToBeSentAgain(t *testing.T) {
+	const keys = 1000
+	s := start(t, 3, dynamo.Config{Period: time.Hour})
+	require.NoError(t, errors.Join(s.Crash(1), s.Crash(2)))
+	s.fill(keys)
+	from := len(s.Trace().Events)
+	require.NoError(t, errors.Join(s.Recover(1), s.Recover(2), s.Wait(100*time.Millisecond)))
+	assert.LessOrEqual(t, len(s.sent("write", from)), 2*128)
+	s.pass(3)
+	s.placed(keys)
+}
+
 func TestARequestThatMakesNoSenseFailsAndChangesNothing(t *testing.T) {
 	s := start(t, 3, dynamo.Config{Timeout: time.Second})
 	other := s.put(0, "other", "v", dynamo.Context{})

@@ -7,7 +7,7 @@ import (
 	"github.com/upon/upon/internal/value"
 )
 
-// sizeOf counts a value and a clock, up to a little over [MaxValue].
+// sizeOf counts a value, up to twice [MaxValue], and a clock if that is unusually long.
 func sizeOf[V any](v V, c Clock) int {
 	const perRun, framing = 64, 16
 	return value.Size(v, 2*MaxValue) - framing + perRun*max(len(c)-64, 0)
@@ -31,9 +31,9 @@ func (s Siblings[V]) portions(send func(Siblings[V])) Siblings[V] {
 	return bare
 }
 
-// lacks reports whether any of some versions would be news.
+// lacks reports whether some bare version has yet to come. The others of a message are known once it is merged.
 func (s Siblings[V]) lacks(other Siblings[V], by Versioning) bool {
-	return slices.ContainsFunc(other, func(v Version[V]) bool { return !s.knows(v.Tag, by) })
+	return slices.ContainsFunc(other, func(v Version[V]) bool { return v.Bare && !s.knows(v.Tag, by) })
 }
 
 // updater gives a way to send versions of a key to a replica.

@@ -48,7 +48,7 @@ type Versioning interface {
 //
 // The usual pseudocode adds one to the coordinator's entry in the context, which loses writes: see [Vectors]. Here the
 // coordinator counts its own writes of the key, whatever the context says. So each write has a dot of its own, and a clock
-// gains a dot only by a get or a write that showed it. While each write has seen its coordinator's last, the clocks are the usual ones.
+// gains a dot only if a client has seen that write. While each write has seen its coordinator's last, the clocks are the usual ones.
 type Dots struct{}
 
 // Tag joins the dot to the context.

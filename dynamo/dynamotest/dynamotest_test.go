@@ -31,7 +31,7 @@ func TestVerdictsAtTheEdgesOfTheProperties(t *testing.T) {
 		// A write that has timed out may take effect.
 		`partition A | B; A puts k a; wait 2s; heal; B watches k; settle; expect A failed "too few nodes have answered in time"; ` +
 			"expect B saw (k, {}), (k, {a}); expect holds no-creation": "timeout=1s",
-		// An answer that a crash has taken back names no context.
+		// A confirmation that a crash has taken back is owed nothing.
 		"A puts k a as c; A crashes silently; A recovers; A watches k; settle; expect A confirmed nothing; expect holds no-lost-write": "r=1 w=1 n=2",
 	} {
 		run, err := play(settings, lines)
@@ -44,9 +44,10 @@ func TestARequestThatCannotBeMadeSaysWhy(t *testing.T) {
 	for lines, want := range map[string]string{
 		"A puts k v after c":                "test:3: A knows no context c",
 		"A gets k as c; B puts k v after c": "test:4: B cannot write after c yet",
-		"A gets k r=0":                      "a quorum of 0",
-		"A puts k w=1":                      "where the value should",
-		"A gets k w=1":                      "the line should end before",
+		"A gets k as c; B receives read from A; A receives reply from B; A crashes silently; B puts k v after c": "B knows no context c",
+		"A gets k r=0": "a quorum of 0",
+		"A puts k w=1": "where the value should",
+		"A gets k w=1": "the line should end before",
 	} {
 		_, err := play("", lines)
 		assert.ErrorContains(t, err, want)

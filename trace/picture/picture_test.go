@@ -119,6 +119,13 @@ func TestEveryExerciseHasAllItsLabelsAndNoTwoOverlapAtLength(t *testing.T) {
 	}
 }
 
+func TestALongQuietIsLeftOutAndTheRunStillSettles(t *testing.T) {
+	r := exercise(t, "dynamo-blind-put")
+	assert.Greater(t, r.Events, 5*picture.MostEvents)
+	assert.Less(t, len(r.Steps), picture.MostEvents/4)
+	assert.Equal(t, trace.Settled, r.Steps[len(r.Steps)-1].Kind)
+}
+
 func TestARandomRunOfEveryAlgorithmIsDrawnAndReadBack(t *testing.T) {
 	for i, name := range catalog.Names() {
 		t.Run(name, func(t *testing.T) {

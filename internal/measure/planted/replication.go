@@ -41,7 +41,7 @@ func stores() []Fault {
 		coordinator("numbers-a-write-by-its-context", lost+" KV2 KV4", "Dot{c.actor, number + 1}", "seen.next(c.actor)"),
 		coordinator("forgets-its-numbers", lost+" KV2 KV4", `c.numbers = upon.NewStableMap[int](m, "numbers")`,
 			`c.numbers = upon.NewStableMap[int](m, "numbers"); for _, key := range c.numbers.Keys() { c.numbers.Delete(key) }`).beyond(afterRecovery),
-		coordinator("takes-a-reply-for-its-last-life", "KV1 KV3 KV4", "waits && m.Ticket == r.ticket && !r.hasReply", "waits && !r.hasReply").beyond(afterRecovery),
+		coordinator("takes-a-reply-for-its-last-life", "KV1 KV3 KV4", "waits && r.ticket == t", "waits").beyond(afterRecovery),
 		coordinator("never-asks-again", "KV3 KV5 KV6", "c.ask(r, nil) // KV6", "// KV6"),
 		quorum("counts-a-write-after-one-reply", "KV3 KV4", "replies >= min(r.quorum, len(r.targets))", "replies >= 1").
 			within(Search{Processes: 3, Depth: 1, Sends: 6, Only: check.Crashes, Requests: []spec.Call{ask(0, "puts x a - - - -"), ask(2, "watches x")}}),
