@@ -17,22 +17,23 @@ const module = "github.com/upon/upon"
 
 // algorithms are the packages that must run under any runtime, each of which may
 // import only those before it.
-var algorithms = []string{".", "clock", "link", "fd", "round", "broadcast", "consensus", "consensus/paxos", "consensus/synchronous", "consensus/commit", "order", "election", "mutex", "snapshot", "register", "dynamo"}
+var algorithms = []string{".", "clock", "link", "fd", "round", "broadcast", "consensus", "consensus/paxos", "consensus/synchronous", "consensus/commit", "consensus/smr", "consensus/smr/kv", "consensus/multipaxos", "consensus/raft", "order", "election", "mutex", "snapshot", "register", "dynamo"}
 
 // runtimes are the other packages, with what each may import of the module besides
 // the root and its helpers.
 var runtimes = map[string][]string{
-	"trace":         {"clock"},
-	"trace/picture": {"trace", "clock", "check/spec"},
-	"check/spec":    {"trace", "clock"},
-	"check/linear":  {"check/spec"},
-	"sim":           {"trace", "internal/fingerprint", "internal/forge"},
-	"sim/oracle":    {"sim", "trace", "fd", "round"},
-	"sim/scenario":  {"sim", "trace", "check/spec", "internal/forge"},
-	"live":          {"link", "fd", "internal/wire", "internal/disk"},
-	"live/livetest": {"live"},
-	"check":         {"sim/scenario", "sim", "trace", "trace/picture", "check/spec", "internal/explore"},
-	"cmd/upon":      {"internal/catalog", "internal/chain", "check", "check/spec", "sim/scenario", "sim", "trace", "trace/picture", "examples/exercises", "live", "internal/cluster"},
+	"trace":                 {"clock"},
+	"trace/picture":         {"trace", "clock", "check/spec"},
+	"check/spec":            {"trace", "clock"},
+	"check/linear":          {"check/spec"},
+	"sim":                   {"trace", "internal/fingerprint", "internal/forge"},
+	"sim/oracle":            {"sim", "trace", "fd", "round"},
+	"sim/scenario":          {"sim", "trace", "check/spec", "internal/forge"},
+	"live":                  {"link", "fd", "internal/wire", "internal/disk"},
+	"live/livetest":         {"live"},
+	"consensus/smr/smrlive": {"live", "consensus/smr"},
+	"check":                 {"sim/scenario", "sim", "trace", "trace/picture", "check/spec", "internal/explore"},
+	"cmd/upon":              {"internal/catalog", "internal/chain", "check", "check/spec", "sim/scenario", "sim", "trace", "trace/picture", "examples/exercises", "live", "internal/cluster"},
 }
 
 // helpers are open to all. The first two serve the root, so they keep its rules.

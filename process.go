@@ -28,6 +28,7 @@ type Process struct {
 	n         int
 	quorum    func(n int) int `state:"-"`
 	overreach bool            `state:"-"`
+	first     bool            `state:"-"`
 	runtime   Runtime         `state:"-"`
 	net       network
 
@@ -118,6 +119,10 @@ func (p *Process) AssumeSynchrony() {
 		r.AssumeSynchrony()
 	}
 }
+
+// FirstStart reports whether the runtime vouches that this process has never run before. Empty stable storage
+// does not show that, since a disk can be lost. It is for a constructor.
+func (p *Process) FirstStart() bool { return p.first }
 
 // Runtime is for the packages that come with a runtime, such as the simulator's
 // oracles. An algorithm never calls it.

@@ -106,6 +106,8 @@ func (s *settings) validateLimits(model sim.Model) error {
 		s.least = s.most
 	}
 	switch {
+	case model.Drift > 0:
+		return errors.New("a search moves each clock by itself, and so cannot keep to a bound on drift. Use a random check")
 	case model.LockStep && (s.depth != nil || s.sends != nil || s.without != 0 || s.symmetric != nil):
 		return errors.New("a search in lock step covers every execution, and takes no depth, sends, symmetry or faults to leave out. Bound its faults or its rounds")
 	case !model.LockStep && s.rounds != nil:

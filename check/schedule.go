@@ -54,7 +54,7 @@ func (c *campaign) job(s schedule) job {
 		agenda := stage.Agenda(calls)
 		load := sim.Workload{
 			Requests: agenda.Len(), Make: func(int) { agenda.Make() }, Ready: agenda.Ready,
-			Deep: c.stack.Deep, Restless: c.stack.Restless, Inputs: c.stack.Inputs != nil,
+			Deep: c.stack.Deep, Led: c.stack.Led, Restless: c.stack.Restless, Inputs: c.stack.Inputs != nil,
 		}
 		if phrases != nil {
 			load.Phrases, load.Words = phrases, c.stack.Words(calls)

@@ -52,7 +52,7 @@ func (w *World) nextAlarm() *process {
 // fire runs the next timer of a process, whose clock jumps ahead if it must.
 func (w *World) fire(p *process, auto bool) {
 	t, _ := p.host.NextTimer()
-	p.skew = max(p.skew, t.Due-w.now)
+	w.hurry(p, t.Due-p.Now())
 	p.timeouts++
 	if !w.count() {
 		return
@@ -62,6 +62,21 @@ func (w *World) fire(p *process, auto bool) {
 	}
 	if w.enter(p.id) {
 		w.end(p, p.host.Timeout())
+	}
+}
+
+// hurry moves one clock ahead. Under a bound on drift the others follow, as slowly as that allows. Their timers may then be overdue.
+func (w *World) hurry(p *process, d time.Duration) {
+	if d <= 0 {
+		return
+	}
+	p.skew += d
+	for i, drift := 0, time.Duration(w.config.Model.Drift); drift > 0 && i < len(w.processes); i++ {
+		if q := &w.processes[i]; q != p {
+			if q.skew += d - d/100*drift; q.alarm != never {
+				w.setAlarm(q)
+			}
+		}
 	}
 }
 
@@ -103,7 +118,7 @@ func (w *World) Idle(at upon.ID, d time.Duration) error {
 	case d > p.alarm-w.now:
 		return refuse("Let that timer fire first.", "a timer of %s falls due in %v", w.name(at), p.alarm-w.now)
 	default:
-		p.skew += d
+		w.hurry(p, d)
 		w.setAlarm(p)
 	}
 	w.move(trace.Event{Kind: trace.Idle, At: at, Value: d})

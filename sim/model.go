@@ -23,6 +23,9 @@ type Model struct {
 	// all clocks agree. At zero it is asynchronous: a timer may fire before any
 	// message arrives, and clocks drift apart.
 	MaxDelay time.Duration
+	// Drift, if above zero, bounds how far the clocks of an asynchronous system differ in their rates, in percent: while
+	// one moves on by a second, no other does by less than (100-Drift)% of that. Messages and steps may still be late.
+	Drift int
 	// LockStep has the system go in rounds, with no clock: see [World.BeginRound].
 	LockStep bool
 	// Crashes is how many processes may be faulty.
@@ -117,6 +120,8 @@ func (m Model) String() string {
 		traits[1] = fmt.Sprintf("delays up to %v", m.MaxDelay)
 	} else if m.LockStep {
 		traits[1] = "in rounds"
+	} else if m.Drift > 0 {
+		traits[1] = fmt.Sprintf("asynchronous, clocks within %d%%", m.Drift)
 	}
 	if m.Lies {
 		traits[2] = strings.NewReplacer("may crash", "may lie", "crashes", "liars", "crash", "liar").Replace(traits[2])
@@ -147,6 +152,8 @@ func (m Model) Validate() error {
 	switch {
 	case m.Links > FairLossLinks || m.Crashes < UnderAQuarter || m.MaxDelay < 0 || m.MaxDelay > time.Hour:
 		return errors.New("the model has a field out of range: see sim.Model, and keep MaxDelay within an hour")
+	case m.Drift < 0 || m.Drift > 99 || m.Drift > 0 && (m.MaxDelay > 0 || m.LockStep):
+		return errors.New("a bound on drift is from 1% to 99%, and for an asynchronous model")
 	case m.MaxDelay > 0 && m.Partitions:
 		return errors.New("a synchronous model bounds every delay, so it can have no partitions")
 	case m.LockStep && (m.MaxDelay > 0 || m.Partitions || m.Recovery || m.Detectors != 0):

@@ -24,6 +24,7 @@ type network struct {
 	base   int       // the number of flight[0]
 	head   int       // all before it are gone
 	sides  []int     // by process, while there is a partition
+	oneWay bool
 }
 
 func (n *network) next() int { return n.base + len(n.flight) }
@@ -77,7 +78,9 @@ func (n *network) from(number int) iter.Seq[*Message] {
 	}
 }
 
-func (n *network) cut(m *Message) bool { return n.sides != nil && n.sides[m.From] != n.sides[m.To] }
+func (n *network) cut(m *Message) bool {
+	return n.sides != nil && (n.sides[m.From] < n.sides[m.To] || !n.oneWay && n.sides[m.From] > n.sides[m.To])
+}
 
 // blocked reports whether a message has to wait for a healing or a recovery.
 func (w *World) blocked(m *Message) bool { return w.network.cut(m) || w.down.Has(m.To) }
@@ -263,7 +266,12 @@ func (w *World) Duplicate(number int) error {
 
 // Partition splits the network; those not named form one more side. Messages
 // between two sides wait for [World.Heal], except that fair-loss links lose them.
-func (w *World) Partition(sides ...[]upon.ID) error {
+func (w *World) Partition(sides ...[]upon.ID) error { return w.partition(sides, "") }
+
+// PartitionOneWay cuts only the messages from each side to those after it. The processes not named come last.
+func (w *World) PartitionOneWay(sides ...[]upon.ID) error { return w.partition(sides, trace.OneWay) }
+
+func (w *World) partition(sides [][]upon.ID, how string) error {
 	if w.err == nil && w.config.Model.LockStep {
 		return refuse(`Use "links fair-loss", and lose each message in its round.`, "a network in lock step does not split")
 	} else if w.err == nil && w.config.Model.MaxDelay > 0 {
@@ -278,11 +286,11 @@ func (w *World) Partition(sides ...[]upon.ID) error {
 			if of[id] != 0 {
 				return refuse("Name each process once.", "%s is named twice", w.name(id))
 			}
-			of[id] = i + 1
+			of[id] = i - len(sides)
 		}
 	}
-	if w.move(trace.Event{Kind: trace.Partition, Value: sides}) {
-		w.network.sides = of
+	if w.move(trace.Event{Kind: trace.Partition, Name: how, Value: sides}) {
+		w.network.sides, w.network.oneWay = of, how == trace.OneWay
 	}
 	return w.follow(0)
 }

@@ -20,6 +20,8 @@ type Workload struct {
 	Recovered func(at upon.ID) int
 	// Deep has most storms go in rounds, for faults that take several to show.
 	Deep bool
+	// Led has most storms go in reigns, for an algorithm that elects its leaders by timeouts.
+	Led bool
 	// Restless says that there is always a message on its way, so that a storm among many must not wait for a calm.
 	Restless bool
 	// Inputs has all the requests made first.
@@ -52,7 +54,9 @@ func (w *World) Storm(r *rand.Rand, load Workload) error {
 		s.blow()
 	case s.Deep && model.MaxDelay == 0 && !model.Recovery && model.Crashes.Of(w.config.N) > w.config.N/2 && s.chance(certain/8):
 		s.chain()
-	case s.goesInRounds():
+	case s.Led && model.MaxDelay == 0 && s.chance(7*certain/8):
+		s.playReigns()
+	case !s.Led && s.goesInRounds():
 		s.playRounds()
 	default:
 		s.blow()
@@ -380,7 +384,11 @@ func (s *storm) split() {
 		side := s.r.IntN(2)
 		sides[side] = append(sides[side], id)
 	}
-	if sides[0] == nil || sides[1] == nil || w.Partition(sides[:]...) != nil || s.lasted || s.chance(certain/2) {
+	partition := w.Partition
+	if s.Led && s.chance(certain/2) { // a leader that is heard but deaf, or the reverse
+		partition = w.PartitionOneWay
+	}
+	if sides[0] == nil || sides[1] == nil || partition(sides[:]...) != nil || s.lasted || s.chance(certain/2) {
 		return
 	}
 	s.lasted = true

@@ -156,7 +156,7 @@ func (c *Config) validate() error {
 
 func (w *World) boot(p *process, kind trace.Kind, how string) {
 	c := upon.HostConfig{Self: p.id, N: w.config.N, Runtime: p, StepLimit: w.config.StepLimit, Overreach: w.config.Model.Overreach}
-	c.Strict = w.config.Trace && !w.config.Trusting
+	c.Strict, c.FirstStart = w.config.Trace && !w.config.Trusting, kind == trace.Start
 	if w.config.Layers {
 		c.Observer = p
 	}

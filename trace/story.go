@@ -71,6 +71,9 @@ func (n Names) Say(e Event) string {
 		return fmt.Sprintf("%s from %s to %s is duplicated", n.Show(e.Value), peer, at)
 	case Partition:
 		sides, _ := e.Value.([][]upon.ID)
+		if e.Name == OneWay {
+			return "the network splits, so that no message goes from left to right: " + n.Sides(sides)
+		}
 		return "the network splits: " + n.Sides(sides)
 	case Heal:
 		return "the network heals"

@@ -91,6 +91,8 @@ const (
 	Halts = "halts"
 	// Blank is a recovery without the stable storage.
 	Blank = "blank"
+	// OneWay is a partition that cuts only the messages from each side to those after it.
+	OneWay = "one way"
 )
 
 // Event is one thing that happened. Its [Kind] says which fields matter.

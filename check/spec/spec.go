@@ -42,6 +42,9 @@ type Spec[M any] struct {
 	// Deep says that a fault is apt to show only after several rounds. A random check
 	// then makes more runs, and most of them among 3 to 5 processes.
 	Deep bool
+	// Led says that the algorithm elects leaders by timeouts, and serves requests under each. Most random runs
+	// then go from one reign to the next, and cut each short.
+	Led bool
 	// Properties are what the abstraction promises.
 	Properties []Property
 	// Related are properties that it does not promise, but that one may ask about.

@@ -29,6 +29,8 @@ type Entry struct {
 	roles *scenario.Roles
 	// stores says that it has stable storage.
 	stores bool
+	// drift, if set, gives the bound on drift that its settings assume.
+	drift func(kit) int
 	// heir says that its model is that of the last module that it uses.
 	heir bool
 	algorithm
@@ -104,7 +106,8 @@ var table = sync.OnceValue(func() []Entry {
 	return slices.Concat(
 		about("Links", links()), about("Failure detectors", detectors()), about("Broadcast", broadcasts()), about("Consensus", agreements()),
 		about("Order", orders()), about("Rounds", runners()), about("Agreement and commit in rounds", inRounds()),
-		about("Election", elections()), about("Mutual exclusion", locks()), about("Snapshots", snapshots()), about("Replication", replications()))
+		about("Election", elections()), about("Mutual exclusion", locks()), about("Snapshots", snapshots()), about("Replication", replications()),
+		about("Replicated state machines", logs()))
 })
 
 func about(topic string, entries []Entry) []Entry {

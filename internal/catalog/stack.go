@@ -215,6 +215,9 @@ func (plan *Plan) chooseModel() {
 			m.Links = sim.FIFOLinks
 		}
 		m.MaxDelay, m.Detectors = max(m.MaxDelay, l.Model.MaxDelay), m.Detectors|l.Model.Detectors
+		if l.drift != nil {
+			m.Drift = l.drift(kit{values: l.values})
+		}
 		for id := range l.Model.Immune.All() {
 			m.Immune.Add(id)
 		}

@@ -102,7 +102,12 @@ func stackOf(name string) (*scenario.Stack, error) {
 			return s.Bind()
 		}
 	}
-	return catalog.Stack(name)
+	lines := strings.Split(name, "; ")
+	stack, err := catalog.Stack(lines[0])
+	for i := 1; i < len(lines) && err == nil; i++ {
+		stack, err = stack.With(lines[i])
+	}
+	return stack, err
 }
 
 // play gives an error unless a scenario holds.

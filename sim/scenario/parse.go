@@ -241,7 +241,8 @@ func (p *parser) line(c *cursor) (l Line) {
 		c.need("round")
 		l.Round = c.round()
 	case c.accept("partition"):
-		l.Op, c.usage = Partition, "partition P1 P2 | P3"
+		l.Op, c.usage = Partition, "partition P1 P2 | P3, or: partition one way P1 P2 | P3"
+		l.OneWay = p.find("way") < 0 && c.accept("one", "way")
 		for len(l.Sides) == 0 || c.accept("|") {
 			l.Sides = append(l.Sides, p.processes(c))
 		}

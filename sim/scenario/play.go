@@ -128,6 +128,9 @@ func (s *Stage) perform(l Line, lenient bool) error {
 	case Wait:
 		return s.Wait(l.Time)
 	case Partition:
+		if l.OneWay {
+			return s.PartitionOneWay(l.Sides...)
+		}
 		return s.Partition(l.Sides...)
 	case Heal:
 		return s.Heal()

@@ -157,6 +157,7 @@ func (r *recorder) cause(e trace.Event, chosen bool) {
 		l.Call = callOf(e)
 	case trace.Partition:
 		l.Sides, _ = e.Value.([][]upon.ID)
+		l.OneWay = e.Name == trace.OneWay
 	case trace.Recover:
 		r.down.Remove(e.At)
 		l.Blank = e.Name == trace.Blank

@@ -73,7 +73,7 @@ const (
 	Idle                // At, Time
 	Timeout             // At
 	Wait                // Time
-	Partition           // Sides
+	Partition           // Sides, OneWay
 	Heal
 	EndRound // Round
 	Loop
@@ -100,6 +100,7 @@ type Line struct {
 	Time              time.Duration
 	Seed              uint64
 	Blank, Bursts     bool
+	OneWay            bool
 	Sides             [][]upon.ID
 	Said              Speech
 	// Round, if above zero, is the round in lock step in which the move is made.
@@ -215,7 +216,10 @@ func (s *Script) Write(l Line) string {
 	case Wait:
 		words = append(words[1:], l.Time.String())
 	case Partition:
-		words = append(words[1:], s.Names.Sides(l.Sides))
+		if words = words[1:]; l.OneWay {
+			words = append(words, trace.OneWay)
+		}
+		words = append(words, s.Names.Sides(l.Sides))
 	case Heal, Loop, Settle, Repeat:
 		if words = words[1:]; l.Time > 0 && l.Bursts {
 			words = append(words, "in bursts every", l.Time.String())

@@ -3,6 +3,7 @@ package scenario
 import (
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/upon/upon"
@@ -31,11 +32,21 @@ func (c *cursor) modelLine(model *sim.Model) {
 		c.usage = "links fifo"
 		model.Links, err = sim.LinksNamed(c.word("a kind of links"))
 	case "timing":
-		c.usage = "timing synchronous 10ms"
-		model.MaxDelay = 0
-		if c.oneOf("timing", "synchronous", "asynchronous") == "synchronous" {
+		c.usage = "timing synchronous 10ms, or: timing drifting 10%"
+		model.MaxDelay, model.Drift = 0, 0
+		switch c.oneOf("timing", "synchronous", "asynchronous", "drifting") {
+		case "synchronous":
 			if model.MaxDelay = sim.Synchronous.MaxDelay; !c.done() {
 				model.MaxDelay = max(c.duration(), 1)
+			}
+		case "drifting":
+			typed := c.word("a percentage")
+			if c.accept("%") {
+				typed += "%"
+			}
+			number, isShare := strings.CutSuffix(typed, "%")
+			if model.Drift, _ = strconv.Atoi(number); !isShare || model.Drift < 1 || model.Drift > 99 {
+				c.fail(c.howTo(), "a bound on drift is from 1%% to 99%%, not %s", text.Quote(typed))
 			}
 		}
 	case "allow":

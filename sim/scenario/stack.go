@@ -27,7 +27,7 @@ type Stack struct {
 	Long                func(r *rand.Rand, n, count int) []spec.Call
 	Recovered           func(r *rand.Rand, at upon.ID) []spec.Call
 	Small, Inputs       func(n int) [][]spec.Call
-	Deep                bool
+	Deep, Led           bool
 	Restless            bool
 	Properties, Related []spec.Property
 	Section             spec.Section
@@ -75,7 +75,7 @@ func Bind[M any](s spec.Spec[M], model sim.Model, build func(*upon.Process, upon
 	}
 	stack := &Stack{
 		Model: model, Abstraction: s.Name, Workload: s.Workload, Long: s.Long, Properties: s.Properties, Related: s.Related,
-		Small: s.Small, Inputs: s.Inputs, Recovered: s.Recovered, Deep: s.Deep, repeats: s.Repeats, Restless: s.Restless,
+		Small: s.Small, Inputs: s.Inputs, Recovered: s.Recovered, Deep: s.Deep, Led: s.Led, repeats: s.Repeats, Restless: s.Restless,
 		Section: s.Section, Cuts: s.Cuts, shared: s.Shared, build: func(p *upon.Process, net upon.Network) any { return build(p, net) },
 	}
 	for _, r := range s.Requests {

@@ -124,6 +124,7 @@ func (l *layout) finishArrows() {
 type split struct {
 	from, until int
 	sides       [][]upon.ID
+	oneWay      bool
 }
 
 func (r *Run) splits() (all []split) {
@@ -132,23 +133,27 @@ func (r *Run) splits() (all []split) {
 			all[last].until = min(all[last].until, i)
 		}
 		if s.Kind == trace.Partition {
-			all = append(all, split{i, len(r.Steps), s.Sides})
+			all = append(all, split{i, len(r.Steps), s.Sides, s.OneWay})
 		}
 	}
 	return all
 }
 
-func (s split) parts(p, q upon.ID) bool {
-	side := func(q upon.ID) int {
-		return slices.IndexFunc(s.sides, func(side []upon.ID) bool { return slices.Contains(side, q) })
-	}
-	return side(p) != side(q)
+// side puts those that are not named last.
+func (s split) side(q upon.ID) uint {
+	return uint(slices.IndexFunc(s.sides, func(side []upon.ID) bool { return slices.Contains(side, q) }))
+}
+
+func (s split) parts(p, q upon.ID) bool { return s.side(p) != s.side(q) }
+
+func (s split) cuts(from, to upon.ID) bool {
+	return s.parts(from, to) && (!s.oneWay || s.side(from) < s.side(to))
 }
 
 // barrier gives the last partition to stand in the way of a message.
 func (l *layout) barrier(m *flight) (split, bool) {
 	for _, s := range slices.Backward(l.splits) {
-		if s.from < m.Until && s.until > m.origin && s.parts(m.From, m.To) {
+		if s.from < m.Until && s.until > m.origin && s.cuts(m.From, m.To) {
 			return s, true
 		}
 	}

@@ -73,6 +73,7 @@ type Step struct {
 	// Chatter is that of a timeout which shows nothing.
 	Chatter Chatter     `json:"chatter,omitempty"`
 	Sides   [][]upon.ID `json:"sides,omitempty"`
+	OneWay  bool        `json:"oneWay,omitempty"`
 	Effects []Effect    `json:"effects,omitempty"`
 	Changes []Change    `json:"changes,omitempty"`
 	Spans   []Span      `json:"spans,omitempty"` // that begin here

@@ -97,6 +97,7 @@ func (t *taker) cause(e trace.Event) {
 		s.Layer = layerOf(e.Name)
 	case trace.Partition:
 		s.Sides, _ = e.Value.([][]upon.ID)
+		s.OneWay = e.Name == trace.OneWay
 	}
 	t.run.Steps, t.causes = append(t.run.Steps, s), append(t.causes, e)
 	if e.Kind == trace.Duplicate {
@@ -121,7 +122,7 @@ func (t *taker) label(e trace.Event) string {
 		return t.names.Say(e)
 	case trace.Partition:
 		sides, _ := e.Value.([][]upon.ID)
-		return "partition " + t.names.Sides(sides)
+		return strings.TrimSpace("partition "+e.Name) + " " + t.names.Sides(sides)
 	case trace.Heal:
 		return "healed"
 	case trace.Loop:

@@ -20,7 +20,7 @@ import (
 
 // Fault is one planted fault.
 type Fault struct {
-	Algorithm string // its name in the catalogue, with any settings; or that of a right solution
+	Algorithm string // its name in the catalogue, with any settings, and set-up lines after "; "; or that of a right solution
 	Name      string
 	File      string   // from the root of the module
 	Edits     []string // in pairs: a text that occurs once in the file, and what replaces it

@@ -1,0 +1,195 @@
+package smrtest
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/upon/upon/check/linear"
+	"github.com/upon/upon/check/spec"
+	"github.com/upon/upon/consensus/smr/kv"
+)
+
+var (
+	linearizability = linear.Property("SMR2", operations)
+	storeProperties = []spec.Property{
+		live("SMR1", "termination", "Each request is answered, unless its process crashes.", func(h *spec.History) *spec.Violation {
+			return h.Unanswered(func(e spec.Event) bool { return !isOperation(e) })
+		}),
+		inTime(safe(linearizability.Code, linearizability.Name, linearizability.Statement, linearizability.Judge)),
+		safe("SMR3", "exactly-once", "All tries of a command get the same result. One is refused only if a later command or another client has come.", repetition),
+		safe("SMR4", "no-divergence", "The checksums of the replicas never differ.", func(h *spec.History) *spec.Violation {
+			if i := slices.IndexFunc(h.Events, func(e spec.Event) bool { return e.Verb == diverges }); i >= 0 {
+				return h.Violation("%v has had another state than %v.", h.Events[i].At, h.Events[i].Value).At(h.Events[i], "differs")
+			}
+			return nil
+		}),
+		seatedAsAsked("SMR5"),
+	}
+)
+
+// commands gives an operation for each get and command: from its first try, with the results of all the tries, oldest first.
+func commands(h *spec.History) (all []spec.Operation) {
+	first := map[string]int{}
+	for _, o := range spec.Operations(h.Events) {
+		r := o.Request
+		if !isOperation(r) {
+			continue
+		}
+		o.Answers = slices.DeleteFunc(o.Answers, func(e spec.Event) bool { return e.Verb == refuses })
+		if len(o.Answers) == 0 {
+			o.Answers = nil
+		}
+		if i, tried := first[r.Args[len(r.Args)-1]]; tried && hasTicket(r.Verb, r.Args) {
+			all[i].Answers = append(all[i].Answers, o.Answers...)
+			slices.SortFunc(all[i].Answers, func(a, b spec.Event) int { return cmp.Compare(a.Index(), b.Index()) })
+			continue
+		} else if hasTicket(r.Verb, r.Args) {
+			first[r.Args[len(r.Args)-1]] = len(all)
+		}
+		all = append(all, o)
+	}
+	return all
+}
+
+func (r result) equals(v any) bool {
+	other, _ := v.(result)
+	return r.OK == other.OK && slices.Equal(r.Before, other.Before)
+}
+
+func repetition(h *spec.History) *spec.Violation {
+	for _, o := range commands(h) {
+		for _, again := range o.Answers[min(1, len(o.Answers)):] {
+			if first, _ := o.Answers[0].Value.(result); !first.equals(again.Value) {
+				return h.Violation("%v and %v give different results for one command, as if it had been applied twice.", o.Answers[0].At, again.At).
+					At(o.Answers[0], "the first result").At(again, "another")
+			}
+		}
+	}
+	all := spec.Operations(h.Events)
+	for _, o := range all {
+		if len(o.Answers) == 0 || o.Answers[0].Verb != refuses {
+			continue
+		}
+		own, reason := ticketOf(o.Request.Args), word(o.Answers[0])
+		if !slices.ContainsFunc(all, func(other spec.Operation) bool {
+			if r := other.Request; own.Client == "" || !isOperation(r) || !hasTicket(r.Verb, r.Args) {
+				return false
+			}
+			t := ticketOf(other.Request.Args)
+			return reason == expired && t.Client != own.Client || reason == superseded && t.Client == own.Client && t.Number > own.Number
+		}) {
+			return h.Violation("%v refuses a command for no cause: %s.", o.Request.At, reason).At(o.Answers[0], "for no cause")
+		}
+	}
+	return nil
+}
+
+// contents is a single copy of the store, which has no part in the one that it judges. It has a line for each key, in order.
+type contents string
+
+func (c contents) find(key string) (lines []string, i int, prefix string) {
+	lines, prefix = strings.SplitAfter(string(c), "\n"), strconv.Quote(key)
+	i, _ = slices.BinarySearch(lines[:len(lines)-1], prefix)
+	return lines, i, prefix
+}
+
+func (c contents) get(key string) (v string) {
+	if lines, i, prefix := c.find(key); strings.HasPrefix(lines[i], prefix) {
+		v, _ = strconv.Unquote(lines[i][len(prefix) : len(lines[i])-1]) // with has quoted it
+	}
+	return v
+}
+
+func (c contents) with(p kv.Pair) contents {
+	lines, i, prefix := c.find(p.Key)
+	if strings.HasPrefix(lines[i], prefix) {
+		lines = slices.Delete(lines, i, i+1)
+	}
+	if p.Value != "" {
+		lines = slices.Insert(lines, i, prefix+strconv.Quote(p.Value)+"\n")
+	}
+	return contents(strings.Join(lines, ""))
+}
+
+func (c contents) after(t kv.Txn) (contents, result) {
+	r, writes := result{OK: true}, t.Then
+	for _, test := range t.If {
+		if r.Before = append(r.Before, c.get(test.Key)); c.get(test.Key) != test.Value {
+			r.OK, writes = false, t.Else
+		}
+	}
+	for _, w := range writes {
+		r.Before, c = append(r.Before, c.get(w.Key)), c.with(w)
+	}
+	return c, r
+}
+
+func operations(h *spec.History) (all []linear.Operation[contents]) {
+	commands := commands(h)
+	clues := cluesOf(h, commands)
+	for _, o := range commands {
+		op, r := linear.Operation[contents]{Operation: o, Object: "the store"}, o.Request
+		if r.Verb == gets {
+			op.Step = func(c contents) (contents, bool) { return c, c.get(r.Args[0]) == word(o.Answers[0]) }
+		} else {
+			t := txnOf(r.Verb, r.Args)
+			op.Step = func(c contents) (contents, bool) {
+				c, result := c.after(t)
+				return c, o.Answers == nil || result.equals(o.Answers[0].Value)
+			}
+		}
+		if o.Answers != nil || r.Verb != gets && clues.matters(&op.Operation) {
+			all = append(all, op)
+		}
+	}
+	return all
+}
+
+// clues cut down the search, which doubles with each command that has no answer.
+type clues struct {
+	shown   map[string]spec.Event // the first answer to have each value
+	writers map[string]int        // how many puts and swaps have it
+	// tested are the values that a command with no answer tests for, and the keys where that writes if the test fails.
+	tested map[string]bool
+}
+
+func written(r spec.Event) string { return r.Args[len(r.Args)-2] }
+
+func cluesOf(h *spec.History, commands []spec.Operation) clues {
+	c := clues{map[string]spec.Event{}, map[string]int{}, map[string]bool{}}
+	for _, e := range slices.Backward(h.Events) {
+		if r, _ := e.Value.(result); e.Verb == reads {
+			c.shown[word(e)] = e
+		} else {
+			for _, v := range r.Before {
+				c.shown[v] = e
+			}
+		}
+	}
+	for _, o := range commands {
+		r := o.Request
+		if r.Verb == puts || r.Verb == swaps {
+			c.writers[written(r)]++
+		}
+		if o.Answers == nil && (r.Verb == swaps || r.Verb == moves) {
+			c.tested[r.Args[1]], c.tested[r.Args[0]] = true, c.tested[r.Args[0]] || r.Verb == moves
+		}
+	}
+	return c
+}
+
+// matters reports whether a command with no answer could explain anything. Every answer shows what its keys had, so
+// a value that none shows is as good as never written. One that only this command writes was written before it was shown.
+func (c clues) matters(o *spec.Operation) bool {
+	r := o.Request
+	if r.Verb == moves || written(r) == "" {
+		return true
+	}
+	first, shown := c.shown[written(r)]
+	if shown && c.writers[written(r)] == 1 && first.Index() > r.Index() {
+		o.Answers = []spec.Event{first}
+	}
+	return shown || c.tested[written(r)] || c.tested[r.Args[0]]
+}
