@@ -28,7 +28,7 @@ type Process struct {
 	n         int
 	quorum    func(n int) int `state:"-"`
 	overreach bool            `state:"-"`
-	first     bool            `state:"-"`
+	past      Past            `state:"-"`
 	runtime   Runtime         `state:"-"`
 	net       network
 
@@ -120,9 +120,18 @@ func (p *Process) AssumeSynchrony() {
 	}
 }
 
-// FirstStart reports whether the runtime vouches that this process has never run before. Empty stable storage
-// does not show that, since a disk can be lost. It is for a constructor.
-func (p *Process) FirstStart() bool { return p.first }
+// Past is whether a process has run before. Empty stable storage does not show that it has not, since a disk can be lost.
+type Past uint8
+
+// What a runtime may know of it.
+const (
+	UnknownPast Past = iota
+	NeverRan
+	HasRun
+)
+
+// Past gives what the runtime vouches for. It is for a constructor.
+func (p *Process) Past() Past { return p.past }
 
 // Runtime is for the packages that come with a runtime, such as the simulator's
 // oracles. An algorithm never calls it.

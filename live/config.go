@@ -47,9 +47,9 @@ type Config struct {
 	// Patience is how long requests wait for a silent peer that is far behind, before that is
 	// declared dead and its messages are dropped. Drain waits as long. It is ten seconds unless it is set.
 	Patience time.Duration
-	// FirstStart vouches that this process has never run before: see [upon.Process.FirstStart].
-	// Never leave it set for a restart, which may be one without the disk.
-	FirstStart bool
+	// Past vouches for whether this process has run before, which a replicated log otherwise asks all its peers.
+	// Never leave [upon.NeverRan] set for a restart, which may be one without the disk.
+	Past upon.Past
 	// NoWait starts the process before it has met its peers.
 	NoWait bool
 	// Faults are injected from the start: see [Node.Inject].

@@ -156,7 +156,10 @@ func (c *Config) validate() error {
 
 func (w *World) boot(p *process, kind trace.Kind, how string) {
 	c := upon.HostConfig{Self: p.id, N: w.config.N, Runtime: p, StepLimit: w.config.StepLimit, Overreach: w.config.Model.Overreach}
-	c.Strict, c.FirstStart = w.config.Trace && !w.config.Trusting, kind == trace.Start
+	c.Strict, c.Past = w.config.Trace && !w.config.Trusting, upon.HasRun
+	if kind == trace.Start {
+		c.Past = upon.NeverRan
+	}
 	if w.config.Layers {
 		c.Observer = p
 	}

@@ -32,6 +32,8 @@ type Operation[S comparable] struct {
 	spec.Operation
 	// Object names what it acts on, such as a key. Each object is judged alone.
 	Object string
+	// Spare marks one with no answer that is unlikely to explain anything. A first search does without those.
+	Spare bool
 	// Step gives the state after the request, and reports whether its first answer fits the state before.
 	Step func(before S) (after S, fits bool)
 }
@@ -64,6 +66,11 @@ func answeredAt(o spec.Operation) int {
 
 // judge blames the first answer that nothing can explain.
 func judge[S comparable](h *spec.History, all []Operation[S]) *spec.Violation {
+	if likely := slices.DeleteFunc(slices.Clone(all), func(o Operation[S]) bool { return o.Spare && o.Answers == nil }); len(likely) < len(all) {
+		if fits, _ := search(likely, math.MaxInt-1); fits {
+			return nil
+		}
+	}
 	if fits, sure := search(all, math.MaxInt-1); fits {
 		return nil
 	} else if !sure {

@@ -49,6 +49,8 @@ func (x *paxos) propose(e smr.Entry) (slot int) {
 func (x *paxos) follows(q upon.ID, ballot smr.Reign, beat bool) bool {
 	switch {
 	case ballot.Era > x.decided.Era:
+		x.stepDown()
+		x.pace.Wait()
 		x.catchUp(q, beat)
 	case ballot.Era < x.decided.Era: // that leader will find no majority, and learn of the new era when it stands again
 	case ballot.Number < x.promised: // LOG5: a promise shuts out the lower ballots

@@ -31,13 +31,16 @@ func (p part) Show(func(upon.ID) string) any {
 	return part{p.Head.Ledger.Mark.Index, p.Number, p.Body}
 }
 
-// archive is the checkpoint that is stored, and one that is on its way.
+// archive is the checkpoint that is stored, and those that are on their way.
 type archive struct {
 	stored head
+	// Two sources may cut one state into different parts. To give one up for another could go on for ever (LOG4).
+	incoming upon.Map[upon.ID, transfer]
+}
 
-	source   upon.ID // two processes may cut one state into different parts
-	index    int
-	incoming []any
+type transfer struct {
+	index int
+	parts []any
 }
 
 func (l *log) storedHead() *upon.Stable[head]    { return upon.NewStable[head](l.module, "checkpoint") }
@@ -100,11 +103,8 @@ func (l *log) resume(from ledger, parts []any) {
 
 // upon event ⟨protocol, Behind | q⟩
 func (l *log) onBehind(q upon.ID) {
-	a := &l.archive
-	if a.source != q {
-		a.source, a.index, a.incoming = q, 0, nil
-	}
-	l.net.Send(q, fetch{a.index, len(a.incoming)})
+	t, _ := l.archive.incoming.Get(q)
+	l.net.Send(q, fetch{t.index, len(t.parts)})
 }
 
 // upon event ⟨Deliver | q, [FETCH, index, part]⟩
@@ -119,21 +119,24 @@ func (l *log) onFetch(q upon.ID, m fetch) {
 
 // upon event ⟨Deliver | q, [PART, head, number, body]⟩
 func (l *log) onPart(q upon.ID, m part) {
-	a, index := &l.archive, m.Head.Ledger.Mark.Index
-	if q != a.source || index <= l.ledger.Mark.Index { // LOG2: it has got further by itself
+	t, _ := l.archive.incoming.Get(q)
+	if index := m.Head.Ledger.Mark.Index; index > t.index {
+		t = transfer{index: index}
+	} else if index < t.index {
 		return
 	}
-	if index > a.index {
-		a.index, a.incoming = index, nil
-	}
-	if index != a.index || m.Number != len(a.incoming) {
+	if t.index <= l.ledger.Mark.Index { // LOG2: it has got further by itself
+		l.archive.incoming.Delete(q)
 		return
 	}
-	if a.incoming = append(a.incoming, m.Body); len(a.incoming) < m.Head.Parts {
-		l.net.Send(q, fetch{index, len(a.incoming)})
+	if m.Number != len(t.parts) {
 		return
 	}
-	parts := a.incoming[:m.Head.Parts]
-	l.resume(m.Head.Ledger, parts)
-	l.store(parts)
+	if t.parts = append(t.parts, m.Body); len(t.parts) < m.Head.Parts {
+		l.archive.incoming.Put(q, t)
+		l.net.Send(q, fetch{t.index, len(t.parts)})
+		return
+	}
+	l.resume(m.Head.Ledger, t.parts[:m.Head.Parts])
+	l.store(t.parts[:m.Head.Parts])
 }

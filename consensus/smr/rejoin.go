@@ -17,15 +17,20 @@ import (
 //
 // That entry was made after the loss, and committed by others. So the process now has all that was committed with its
 // old votes. And no vote of its old life can still count, beside one of the new: each protocol says why.
-// A runtime that vouches for a first start spares the process all this.
+// A runtime that knows the process's past settles which of the two it is, and spares a founder the roll call.
 type identity struct {
+	papers
+	echoed upon.Group
+	timer  *upon.Timer
+}
+
+// papers are what stable storage has of it.
+type papers struct {
 	Life life // zero while it is blank
 	// Nonces has its own. With it are those of the processes that it has found blank, for which a founder
 	// vouches: they may not have heard from it before it ceased to be.
 	Nonces []int
-
-	echoed upon.Group
-	timer  *upon.Timer
+	Lost   bool // it is known to have run before
 }
 
 type roll struct {
@@ -35,29 +40,25 @@ type roll struct {
 	Answer  bool
 }
 
-// storedIdentity is what stable storage has of it.
-type storedIdentity struct {
-	Life   life
-	Nonces []int
-}
-
 func (i *identity) blank() bool { return i.Life == life{} }
 
-func (l *log) saveIdentity() {
-	upon.NewStable[storedIdentity](l.module, "identity").Store(storedIdentity{l.identity.Life, l.identity.Nonces})
+func (l *log) storedPapers() *upon.Stable[papers] {
+	return upon.NewStable[papers](l.module, "identity")
 }
 
 func (l *log) loadIdentity() {
-	i := &l.identity
-	stored, found := upon.NewStable[storedIdentity](l.module, "identity").Load()
-	switch i.Life, i.Nonces = stored.Life, stored.Nonces; {
-	case !i.blank() || !found && l.p.FirstStart() && !l.config.RollCall:
+	i, past, found := &l.identity, l.p.Past(), false
+	if l.config.RollCall {
+		past = upon.UnknownPast
+	}
+	switch i.papers, found = l.storedPapers().Load(); {
+	case !i.blank() || !found && past == upon.NeverRan:
 		i.Life.Starts++ // LOG2, LOG7: a batch or an ask of the last life must not pass for one of this
 	case !found:
-		i.Nonces = make([]int, l.p.N())
+		i.Nonces, i.Lost = make([]int, l.p.N()), past == upon.HasRun
 		i.Nonces[l.p.Self()] = 1 + l.p.Choose(math.MaxInt-1)
 	}
-	l.saveIdentity()
+	l.storedPapers().Store(i.papers)
 }
 
 func (l *log) nonce() int { return l.identity.Nonces[l.p.Self()] }
@@ -79,6 +80,7 @@ func (l *log) callRoll() {
 // upon event ⟨Deliver | q, [ROLL, nonce, yours, founded]⟩
 func (l *log) onRoll(q upon.ID, m roll) {
 	switch i := &l.identity; {
+	case i.blank() && i.Lost:
 	case i.blank():
 		if !m.Answer {
 			l.net.Send(q, roll{Nonce: l.nonce(), Yours: m.Nonce, Answer: true})
@@ -100,7 +102,7 @@ func (l *log) onRoll(q upon.ID, m roll) {
 }
 
 func (l *log) countRoll() {
-	if l.identity.echoed.Add(l.p.Self()); l.identity.echoed.Len() == l.p.N() {
+	if l.identity.echoed.Add(l.p.Self()); l.identity.echoed.Len() == l.p.N() && !l.identity.Lost {
 		l.speakAs(life{Starts: 1})
 	}
 }
@@ -120,6 +122,6 @@ func (l *log) noteRejoining() {
 func (l *log) speakAs(life life) {
 	l.identity.timer.Stop()
 	l.identity.Life, l.identity.echoed = life, upon.Group{}
-	l.saveIdentity()
+	l.storedPapers().Store(l.identity.papers)
 	l.restrain()
 }

@@ -93,8 +93,8 @@ type Config struct {
 	// Trail is how many bytes of the log a checkpoint leaves, so that a process just behind needs no transfer: by default
 	// 8 MiB, and none if it is negative.
 	Trail int
-	// RollCall has a process with no stable storage wait for all the others, even if its runtime vouches for its
-	// [upon.Process.FirstStart]. It always does so otherwise.
+	// RollCall has a process with empty stable storage ask all the others whether the system is new, even where its
+	// runtime knows its [upon.Process.Past], as the simulator does. It always asks where that does not.
 	RollCall bool
 }
 

@@ -2,8 +2,8 @@ package smrtest
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/upon/upon/check/linear"
@@ -11,23 +11,20 @@ import (
 	"github.com/upon/upon/consensus/smr/kv"
 )
 
-var (
-	linearizability = linear.Property("SMR2", operations)
-	storeProperties = []spec.Property{
-		live("SMR1", "termination", "Each request is answered, unless its process crashes.", func(h *spec.History) *spec.Violation {
-			return h.Unanswered(func(e spec.Event) bool { return !isOperation(e) })
-		}),
-		inTime(safe(linearizability.Code, linearizability.Name, linearizability.Statement, linearizability.Judge)),
-		safe("SMR3", "exactly-once", "All tries of a command get the same result. One is refused only if a later command or another client has come.", repetition),
-		safe("SMR4", "no-divergence", "The checksums of the replicas never differ.", func(h *spec.History) *spec.Violation {
-			if i := slices.IndexFunc(h.Events, func(e spec.Event) bool { return e.Verb == diverges }); i >= 0 {
-				return h.Violation("%v has had another state than %v.", h.Events[i].At, h.Events[i].Value).At(h.Events[i], "differs")
-			}
-			return nil
-		}),
-		seatedAsAsked("SMR5"),
-	}
-)
+var storeProperties = []spec.Property{
+	live("SMR1", "termination", "Each request is answered, unless its process crashes.", func(h *spec.History) *spec.Violation {
+		return h.Unanswered(func(e spec.Event) bool { return !isOperation(e) })
+	}),
+	linear.Property("SMR2", operations),
+	safe("SMR3", "exactly-once", "All tries of a command get the same result. One is refused only if a later command or another client has come.", repetition),
+	safe("SMR4", "no-divergence", "The checksums of the replicas never differ.", func(h *spec.History) *spec.Violation {
+		if i := slices.IndexFunc(h.Events, func(e spec.Event) bool { return e.Verb == diverges }); i >= 0 {
+			return h.Violation("%v has had another state than %v.", h.Events[i].At, h.Events[i].Value).At(h.Events[i], "differs")
+		}
+		return nil
+	}),
+	seatedAsAsked("SMR5"),
+}
 
 // commands gives an operation for each get and command: from its first try, with the results of all the tries, oldest first.
 func commands(h *spec.History) (all []spec.Operation) {
@@ -86,61 +83,87 @@ func repetition(h *spec.History) *spec.Violation {
 	return nil
 }
 
-// contents is a single copy of the store, which has no part in the one that it judges. It has a line for each key, in order.
+// contents is a single copy of the store, which shares no code with the one that it judges. It has, for each key of the
+// history, the number of a value, in four bytes.
 type contents string
 
-func (c contents) find(key string) (lines []string, i int, prefix string) {
-	lines, prefix = strings.SplitAfter(string(c), "\n"), strconv.Quote(key)
-	i, _ = slices.BinarySearch(lines[:len(lines)-1], prefix)
-	return lines, i, prefix
+// glossary numbers the keys and the values of a history. The empty value is 0.
+type glossary struct{ keys, values map[string]int }
+
+func number(numbers map[string]int, word string) int {
+	if _, known := numbers[word]; !known {
+		numbers[word] = len(numbers)
+	}
+	return numbers[word]
 }
 
-func (c contents) get(key string) (v string) {
-	if lines, i, prefix := c.find(key); strings.HasPrefix(lines[i], prefix) {
-		v, _ = strconv.Unquote(lines[i][len(prefix) : len(lines[i])-1]) // with has quoted it
-	}
-	return v
+func (g glossary) cell(p kv.Pair) cell {
+	return cell{4 * number(g.keys, p.Key), contents(binary.BigEndian.AppendUint32(nil, uint32(number(g.values, p.Value))))}
 }
 
-func (c contents) with(p kv.Pair) contents {
-	lines, i, prefix := c.find(p.Key)
-	if strings.HasPrefix(lines[i], prefix) {
-		lines = slices.Delete(lines, i, i+1)
-	}
-	if p.Value != "" {
-		lines = slices.Insert(lines, i, prefix+strconv.Quote(p.Value)+"\n")
-	}
-	return contents(strings.Join(lines, ""))
+// cell is a pair, by where its key is in the contents.
+type cell struct {
+	at    int
+	value contents
 }
 
-func (c contents) after(t kv.Txn) (contents, result) {
-	r, writes := result{OK: true}, t.Then
-	for _, test := range t.If {
-		if r.Before = append(r.Before, c.get(test.Key)); c.get(test.Key) != test.Value {
-			r.OK, writes = false, t.Else
+const absent = "\x00\x00\x00\x00"
+
+func (c contents) has(x cell) bool {
+	return x.at < len(c) && c[x.at:x.at+4] == x.value || x.at >= len(c) && x.value == absent
+}
+
+func (c contents) with(x cell) contents {
+	for len(c) <= x.at {
+		c += absent
+	}
+	for c = c[:x.at] + x.value + c[x.at+4:]; strings.HasSuffix(string(c), absent); {
+		c = c[:len(c)-4]
+	}
+	return c
+}
+
+// step gives what a command does to a single copy, and whether that fits its result, if it has one.
+func (g glossary) step(t kv.Txn, told *result) func(contents) (contents, bool) {
+	return func(c contents) (contents, bool) {
+		ok, fits, count := true, true, 0
+		look := func(key string) {
+			fits = fits && (told == nil || count < len(told.Before) && c.has(g.cell(kv.Pair{Key: key, Value: told.Before[count]})))
+			count++
 		}
+		for _, test := range t.If {
+			look(test.Key)
+			ok = ok && c.has(g.cell(test))
+		}
+		writes := t.Then
+		if !ok {
+			writes = t.Else
+		}
+		for _, w := range writes {
+			look(w.Key)
+			c = c.with(g.cell(w))
+		}
+		return c, told == nil || fits && ok == told.OK && count == len(told.Before)
 	}
-	for _, w := range writes {
-		r.Before, c = append(r.Before, c.get(w.Key)), c.with(w)
-	}
-	return c, r
 }
 
 func operations(h *spec.History) (all []linear.Operation[contents]) {
 	commands := commands(h)
-	clues := cluesOf(h, commands)
+	clues, g := cluesOf(h, commands), glossary{map[string]int{}, map[string]int{"": 0}}
 	for _, o := range commands {
 		op, r := linear.Operation[contents]{Operation: o, Object: "the store"}, o.Request
-		if r.Verb == gets {
-			op.Step = func(c contents) (contents, bool) { return c, c.get(r.Args[0]) == word(o.Answers[0]) }
-		} else {
-			t := txnOf(r.Verb, r.Args)
+		switch {
+		case r.Verb == gets:
 			op.Step = func(c contents) (contents, bool) {
-				c, result := c.after(t)
-				return c, o.Answers == nil || result.equals(o.Answers[0].Value)
+				return c, c.has(g.cell(kv.Pair{Key: r.Args[0], Value: word(o.Answers[0])}))
 			}
+		case o.Answers == nil:
+			op.Step = g.step(txnOf(r.Verb, r.Args), nil)
+		default:
+			told, _ := o.Answers[0].Value.(result)
+			op.Step = g.step(txnOf(r.Verb, r.Args), &told)
 		}
-		if o.Answers != nil || r.Verb != gets && clues.matters(&op.Operation) {
+		if o.Answers != nil || r.Verb != gets && clues.matters(&op) {
 			all = append(all, op)
 		}
 	}
@@ -182,7 +205,7 @@ func cluesOf(h *spec.History, commands []spec.Operation) clues {
 
 // matters reports whether a command with no answer could explain anything. Every answer shows what its keys had, so
 // a value that none shows is as good as never written. One that only this command writes was written before it was shown.
-func (c clues) matters(o *spec.Operation) bool {
+func (c clues) matters(o *linear.Operation[contents]) bool {
 	r := o.Request
 	if r.Verb == moves || written(r) == "" {
 		return true
@@ -191,5 +214,6 @@ func (c clues) matters(o *spec.Operation) bool {
 	if shown && c.writers[written(r)] == 1 && first.Index() > r.Index() {
 		o.Answers = []spec.Event{first}
 	}
-	return shown || c.tested[written(r)] || c.tested[r.Args[0]]
+	o.Spare = !shown && !c.tested[written(r)]
+	return !o.Spare || c.tested[r.Args[0]]
 }

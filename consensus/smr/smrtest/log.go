@@ -15,26 +15,15 @@ var logProperties = []spec.Property{
 	live("LOG4", "uniform-agreement", "Whatever is in any sequence is in the end in that of every process that stays up.", agreement),
 	safe("LOG5", "total-order", "Of any two sequences, even of crashed processes, one begins with the other.", disorder),
 	safe("LOG6", "fifo-order", "A message follows all that its sender had broadcast before it, since it last started.", overtaking),
-	inTime(safe("LOG7", "freshness", "When a Sync is answered, the sequence has all that any process had when it was asked.", staleness)),
+	{Code: "LOG7", Name: "freshness", Statement: "When a Sync is answered, the sequence has all that any process had when it was asked.", Judge: staleness},
 	live("LOG8", "termination", "Each Sync is answered, unless its process crashes.", func(h *spec.History) *spec.Violation {
 		return h.Unanswered(func(e spec.Event) bool { return e.Verb != syncs })
 	}),
 	seatedAsAsked("LOG9"),
 }
 
-// safe makes a property that holds as long as some process has kept its disk.
 func safe(code, name, statement string, judge func(*spec.History) *spec.Violation) spec.Property {
-	return spec.Property{Code: code, Name: name, Statement: statement, Unordered: true, Judge: func(h *spec.History) *spec.Violation {
-		if h.Blank.Len() == h.N() {
-			return nil
-		}
-		return judge(h)
-	}}
-}
-
-func inTime(p spec.Property) spec.Property {
-	p.Unordered = false
-	return p
+	return spec.Property{Code: code, Name: name, Statement: statement, Unordered: true, Judge: judge}
 }
 
 // extended gives a sequence after one more event of its process.

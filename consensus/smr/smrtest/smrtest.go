@@ -11,8 +11,8 @@
 //	expect P2 synced
 //	expect P2 seated {P1, P2}, {P1, P2, P3}
 //
-// All processes are founders. Safety binds every process, in each of its lives, unless all have lost their
-// disks. Liveness is judged if a majority has stayed up with its disks, among any members that there may have been.
+// All processes are founders. Safety binds every process, in each of its lives, whatever disks are
+// lost. Liveness is judged if a majority has stayed up with its disks, among any members that there may have been.
 package smrtest
 
 import (

@@ -79,7 +79,7 @@ func (f Fault) ID() string { return f.Algorithm + "/" + f.Name }
 // All gives the table.
 func All() []Fault {
 	return slices.Concat(links(), detectors(), broadcasts(), atScale(), orders(), withDetectors(), withCoins(), paxos(), inOtherStyles(), equivalence(),
-		runners(), inRounds(), withLiars(), commits(), elections(), locks(), snapshots(), registers(), stores())
+		runners(), inRounds(), withLiars(), commits(), elections(), locks(), snapshots(), registers(), stores(), logs())
 }
 
 // shownBy adds the exercises that are about this fault.
