@@ -25,8 +25,8 @@ func algorithmMatches() (matches []match) {
 	for _, e := range catalog.All() {
 		for _, n := range []int{3, 30, 100} {
 			name := e.Name
-			if strings.Contains(e.Implements, "consensus") || e.Model.LockStep || e.Implements == roundtest.Rounds.Name || slices.Contains(coordination, name) || e.Topic == "Replication" {
-				continue // see consensusMatches, roundMatches, coordinationMatches and dynamoContests
+			if strings.Contains(e.Implements, "consensus") || e.Model.LockStep || e.Implements == roundtest.Rounds.Name || slices.Contains(coordination, name) || strings.HasPrefix(e.Topic, "Replicat") {
+				continue // see consensusMatches, roundMatches, coordinationMatches, dynamoContests and logContests
 			}
 			stack, drive := name, (*longrun.Run).Until
 			switch name {

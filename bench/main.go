@@ -1,6 +1,6 @@
 // Command bench runs upon and its peers in turn on the same work, and prints medians.
 //
-//	go -C bench run . sim|algorithms|consensus|rounds|coordination|explore|link|dynamo [--json] [--rounds 5] [--only eager] [--cpuprofile FILE]
+//	go -C bench run . sim|algorithms|consensus|rounds|coordination|explore|link|dynamo|log [--json] [--rounds 5] [--only eager] [--cpuprofile FILE]
 //
 // It is a module of its own, so that no peer is a dependency of the library.
 package main
@@ -54,7 +54,7 @@ var suites = map[string]func() []match{
 }
 
 // apart are the suites that take their own measurements.
-var apart = map[string]func() []contest{"explore": exploreContests, "link": linkContests, "dynamo": dynamoContests}
+var apart = map[string]func() []contest{"explore": exploreContests, "link": linkContests, "dynamo": dynamoContests, "log": logContests}
 
 type result struct {
 	Case   string  `json:"case"`
@@ -69,8 +69,9 @@ var (
 	asJSON   = pflag.Bool("json", false, "write an array of results")
 	rounds   = pflag.Int("rounds", 5, "times that each side does each case")
 	only     = pflag.String("only", "", "run only the cases with this in their name")
-	profile  = pflag.String("cpuprofile", "", "profile upon's side into this file, and leave the peers out; not for explore, link or dynamo")
+	profile  = pflag.String("cpuprofile", "", "profile upon's side into this file, and leave the peers out; not for explore, link, dynamo or log")
 	keys     = pflag.Int("keys", 1_000_000, "how many a large store has, in a case of dynamo")
+	length   = pflag.Duration("length", time.Second, "how long each side is timed for, in a case of log")
 	messages = pflag.Int("messages", 1_000_000, "how many upon sends in a case of link; a slow peer sends fewer")
 )
 
@@ -91,7 +92,7 @@ func main() {
 	case apart[pflag.Arg(0)] != nil && pflag.NArg() == 1 && *rounds > 0 && *messages > 0 && *keys >= 100 && *profile == "":
 		contests = slices.DeleteFunc(apart[pflag.Arg(0)](), func(c contest) bool { return !strings.Contains(c.name+", "+c.peer, *only) })
 	default:
-		fmt.Fprintf(os.Stderr, "usage: bench %s|explore|link|dynamo [flags]\n%s", strings.Join(slices.Sorted(maps.Keys(suites)), "|"), pflag.CommandLine.FlagUsages())
+		fmt.Fprintf(os.Stderr, "usage: bench %s|explore|link|dynamo|log [flags]\n%s", strings.Join(slices.Sorted(maps.Keys(suites)), "|"), pflag.CommandLine.FlagUsages())
 		os.Exit(2)
 	}
 	// synctest needs a *testing.T, which only the test runner can make. What the runner

@@ -17,6 +17,7 @@ import (
 const (
 	DefaultSchedules = 6000
 	DeepSchedules    = 20_000 // for a [spec.Spec] that is Deep
+	LedSchedules     = 10_000 // for one that is Led, whose runs are long
 	DefaultSeed      = 1
 	DefaultLargest   = 7 // processes; the smallest system has one
 )
@@ -55,7 +56,8 @@ func Properties(names ...string) Option {
 	return func(s *settings) { s.names = append(s.names, names...) }
 }
 
-// FailFast stops at the first violation, which leaves the other properties inconclusive.
+// FailFast stops at the first violation, which leaves the other properties inconclusive. A check of
+// a [spec.Spec] that is Led always does: once a log has forked, most of its properties fall for that one cause.
 func FailFast() Option { return func(s *settings) { s.failFast = true } }
 
 // Budget sets the most moves and messages of one run. The default grows with the
@@ -75,7 +77,9 @@ func Layers() Option { return func(s *settings) { s.layers = true } }
 
 func configure(stack *scenario.Stack, options []Option) (*settings, error) {
 	s := &settings{schedules: DefaultSchedules, least: 1, most: DefaultLargest, timeout: 5 * time.Second, limits: defaultLimits()}
-	if stack.Deep {
+	if stack.Led {
+		s.schedules, s.failFast = LedSchedules, true
+	} else if stack.Deep {
 		s.schedules = DeepSchedules
 	}
 	for _, option := range options {

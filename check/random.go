@@ -93,6 +93,10 @@ func (c *campaign) fill(report *Report) error {
 		if report.Unrepeatable == "" && (found != nil || i%64 == 0) {
 			report.Unrepeatable = c.runner.repeat(i, c.job(s))
 		}
+		if c.stack.Led && found != nil {
+			found, i = c.plainest(found, i)
+			report.Schedules = i
+		}
 		for _, f := range found {
 			report.add(c.counterexample(f, i))
 			open = slices.DeleteFunc(open, f.settles)
@@ -107,6 +111,21 @@ func (c *campaign) fill(report *Report) error {
 	}
 	report.conclude(unsettled == 0)
 	return nil
+}
+
+// plainest prefers a finding that ends at one step, if this run or one of the next few has any. That is
+// shorter to read than a run that has to settle, and far quicker to shrink.
+func (c *campaign) plainest(found []finding, i int) ([]finding, int) {
+	const few = 200
+	safety := slices.DeleteFunc(slices.Clone(c.properties), func(p spec.Property) bool { return p.Liveness })
+	for next, others := i, found; next < min(i+few, c.schedules); next++ {
+		if k := slices.IndexFunc(others, finding.finite); k >= 0 {
+			return others[k : k+1], next
+		}
+		stage, _ := c.runner.run(next+1, c.job(c.schedule(next+1, safety))) // any error would have come before
+		others = findings(stage, safety, false)
+	}
+	return found, i
 }
 
 // findings gives what has gone wrong on a stage. That the run met its budget counts only if

@@ -89,9 +89,10 @@ type shrinker struct {
 // and still long, so it looks for a few more failures, among no more processes, and
 // keeps the one that shrinks best.
 func (c *campaign) counterexample(f finding, number int) *Counterexample {
-	const others = 6
-	tries, work := 600, 2_000_000
-	if c.stack.Deep {
+	others, tries, work, last := 6, 600, 2_000_000, 2_000_000
+	if c.stack.Led { // its moves are dearer
+		others, tries, work, last = 3, 600, 1_000_000, 1_000_000
+	} else if c.stack.Deep {
 		tries, work = 6000, 4_000_000
 	}
 	best, open := c.runner.shrink(f, number, work/4), c.properties
@@ -114,7 +115,7 @@ func (c *campaign) counterexample(f finding, number int) *Counterexample {
 		}
 	}
 	if best.work <= 0 {
-		best = c.runner.shrink(best.best, number, 2_000_000)
+		best = c.runner.shrink(best.best, number, last)
 	}
 	return best.confirm(f)
 }

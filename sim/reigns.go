@@ -12,11 +12,13 @@ import (
 // So each act has a star, and a court: the processes that hear each other, often a bare majority. The rest of the court
 // gives up on its leader, and then the star times out. Messages within the court flow for a while, and the act is cut
 // short, often just as somebody has indicated. All other messages are held, and a few turn up in later acts.
+// The last request is kept for the end, when it shows what the reigns have lost.
 type reigns struct {
 	*storm
-	court     upon.Group
-	due, held []int
-	sorted    int // the first message that is in neither
+	court       upon.Group
+	star, rival upon.ID // a rival stands too, and neither hears the other
+	due, held   []int
+	sorted      int // the first message that is in neither
 
 	// The odds, for each receipt: that it is not the oldest, that a held message comes first, and that
 	// a request is made; for each message, that it is held although it is within the court.
@@ -24,18 +26,19 @@ type reigns struct {
 	// The odds that an act ends at an indication, and that a process gives up on its leader by restarting.
 	abrupt, restart int
 	flaky           upon.ID // restarts now and then, just after it has sent
+	duels           int     // the odds that an act has a rival
 }
 
 func (s *storm) playReigns() {
 	w := s.w
-	r := reigns{storm: s, flaky: nobody}
+	r := reigns{storm: s, flaky: nobody, duels: s.pick(0, 0, 256, 768)}
 	r.shuffle, r.haunt, r.snag = s.pick(0, 0, 128, 512), s.pick(0, 0, 32, 160), s.pick(0, 0, 32, 128)
 	r.eager, r.abrupt = s.pick(16, 64, 256), s.pick(0, 256, 640, certain)
 	if w.config.Model.Links == FairLossLinks {
 		s.repeat = s.pick(0, 0, 128)
 	}
 	if w.config.Model.Recovery {
-		if r.restart = s.pick(0, 128, 512, certain); s.chance(certain / 4) {
+		if r.restart = s.pick(0, 128, 512, certain); s.chance(certain / 3) {
 			r.flaky = s.anyone()
 		}
 	}
@@ -46,8 +49,9 @@ func (s *storm) playReigns() {
 				star = s.anyone()
 			}
 		}
-		r.summon(star, act == 0)
-		r.run(star)
+		r.star, r.rival = star, nobody
+		r.summon(act == 0)
+		r.run()
 	}
 	if s.chance(certain / 2) {
 		for m := range w.network.from(0) {
@@ -59,8 +63,8 @@ func (s *storm) playReigns() {
 }
 
 // summon draws a court and, in most acts, has the star stand for election in it.
-func (r *reigns) summon(star upon.ID, first bool) {
-	n := r.w.config.N
+func (r *reigns) summon(first bool) {
+	n, star := r.w.config.N, r.star
 	r.court = upon.GroupOf(star)
 	for size := r.pick(n/2+1, n/2+1, n/2+1, n/2+1, n, 1+r.r.IntN(n)); r.court.Len() < size; {
 		r.court.Add(r.anyone())
@@ -70,6 +74,9 @@ func (r *reigns) summon(star upon.ID, first bool) {
 		return
 	}
 	elects := r.chance(3 * certain / 4)
+	if q := r.anyone(); elects && !r.court.Has(q) && r.chance(r.duels) {
+		r.rival = q
+	}
 	for q := range r.court.All() {
 		if elects && q != star {
 			r.unseat(q)
@@ -79,7 +86,11 @@ func (r *reigns) summon(star upon.ID, first bool) {
 		r.reboot(star)
 	}
 	r.sort(upon.Group{})
-	r.timeOut(star, elects)
+	if r.timeOut(star, elects); r.rival != nobody {
+		r.court.Add(r.rival)
+		r.sort(r.court)
+		r.timeOut(r.rival, true)
+	}
 }
 
 func (r *reigns) unseat(q upon.ID) {
@@ -112,7 +123,8 @@ func (r *reigns) timeOut(q upon.ID, thorough bool) {
 // sort takes in the new messages.
 func (r *reigns) sort(court upon.Group) {
 	for m := range r.w.network.from(r.sorted) {
-		if court.Has(m.From) && court.Has(m.To) && !r.chance(r.snag) {
+		duel := m.From == r.star && m.To == r.rival || m.From == r.rival && m.To == r.star
+		if court.Has(m.From) && court.Has(m.To) && !duel && !r.chance(r.snag) {
 			r.due = append(r.due, m.Number)
 		} else {
 			r.held = append(r.held, m.Number)
@@ -121,13 +133,13 @@ func (r *reigns) sort(court upon.Group) {
 	r.sorted = r.w.network.next()
 }
 
-func (r *reigns) run(star upon.ID) {
+func (r *reigns) run() {
 	w, others := r.w, max(r.court.Len()-1, 1)
 	beats := r.pick(0, 0, 1, 2)
 	for left := others * r.pick(2+r.r.IntN(4), 4+r.r.IntN(8), 4+r.r.IntN(24), 60); left > 0 && w.err == nil; left-- {
 		r.sort(r.court)
 		switch idle := len(r.due) == 0; {
-		case r.enabled(false)[toRequest] && (r.chance(r.eager) || idle && r.chance(certain/2)):
+		case r.made+1 < r.Requests && (r.Ready == nil || r.Ready()) && (r.chance(r.eager) || idle && r.chance(certain/2)):
 			r.request()
 		case len(r.held) > 0 && r.chance(r.haunt):
 			r.bring(&r.held, len(r.held)-1-r.r.IntN(min(len(r.held), r.pick(4, 16, 64))))
@@ -137,7 +149,7 @@ func (r *reigns) run(star upon.ID) {
 			r.bring(&r.due, 0)
 		case beats > 0:
 			beats--
-			r.timeOut(star, false)
+			r.timeOut(r.star, false)
 		default:
 			return
 		}
@@ -145,7 +157,7 @@ func (r *reigns) run(star upon.ID) {
 			continue
 		}
 		ends := w.last.indicated && r.chance(r.abrupt)
-		if w.last.at == r.flaky && w.last.message < w.network.next() && r.chance(certain/4) {
+		if w.last.at == r.flaky && w.last.message < w.network.next() && r.chance(certain/3) {
 			r.reboot(r.flaky)
 		}
 		if ends {

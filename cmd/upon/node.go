@@ -52,7 +52,7 @@ type nodeFlags struct {
 	wiring
 	id, crashes             int
 	hosts, key, dir, record string
-	noWait                  bool
+	noWait, first           bool
 }
 
 func (a *app) nodeCommand() *cobra.Command {
@@ -82,6 +82,7 @@ are loopback, every process needs the same key: see "upon key".`,
 	f.StringVar(&n.dir, "dir", "", "directory of the stable storage, if the algorithm has any (default upon-NAME-ID)")
 	f.IntVarP(&n.crashes, "crashes", "f", 0, "the f of an algorithm that is built with one (default: as its model allows)")
 	f.BoolVar(&n.noWait, "no-wait", false, "start without waiting for the peers")
+	f.BoolVar(&n.first, "first-start", false, "vouch that this process has never run before, so that a replicated log need not ask all its peers")
 	f.StringVar(&n.record, "record", "", "append each step to this file, for upon cluster")
 	n.addTo(f, 0)
 	cobra.CheckErr(errors.Join(f.MarkHidden("record"), cmd.MarkFlagRequired("id"), cmd.MarkFlagRequired("hosts")))
@@ -106,6 +107,9 @@ func (n *nodeFlags) member(cmd *cobra.Command, name string) (*cluster.Member, er
 	}}
 	if cmd.Flags().Changed("crashes") {
 		m.Tolerated = n.crashes
+	}
+	if n.first {
+		m.Config.Past = upon.NeverRan
 	}
 	if n.tcp {
 		m.Config.Transport = live.TCP

@@ -68,6 +68,7 @@ type Replica[C, R any] struct {
 	grown, taken int // the bytes of the commands since the last checkpoint, and of its snapshot
 	auditor      auditor
 	open         []draft[C, R]
+	backlog      int                // the bytes of those
 	flying       [][]func(R, error) // for each pack that is not delivered yet
 }
 
@@ -118,6 +119,7 @@ func (r *Replica[C, R]) Submit(command C, t Ticket, done func(R, error)) {
 	}
 	bytes += framing + len(t.Client) // so that a pack is within the limit of a message, with a ticket for each command
 	d := r.draft(bytes)
+	r.backlog += bytes
 	if t != (Ticket{}) {
 		d.pack.Tickets = append(append(d.pack.Tickets, make([]Ticket, len(d.done)-len(d.pack.Tickets))...), t)
 	}
@@ -132,6 +134,9 @@ func (r *Replica[C, R]) draft(bytes int) *draft[C, R] {
 	return &r.open[len(r.open)-1]
 }
 
+// Backlog is about the bytes of the commands that wait to be broadcast.
+func (r *Replica[C, R]) Backlog() int { return r.backlog }
+
 // Read is upon event ⟨Read⟩. It calls done when the machine is up to date, so that done may look at it.
 func (r *Replica[C, R]) Read(done func()) { r.log.Sync(done) }
 
@@ -139,6 +144,7 @@ func (r *Replica[C, R]) Read(done func()) { r.log.Sync(done) }
 func (r *Replica[C, R]) send() {
 	d := r.open[0]
 	r.open, r.flying = drop(r.open, 1), append(r.flying, d.done)
+	r.backlog -= d.pack.Bytes
 	r.log.Broadcast(d.pack)
 }
 

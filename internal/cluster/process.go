@@ -38,6 +38,8 @@ func (c *cluster) start(p *process) {
 		[]string{"--id", strconv.Itoa(p.id.Rank()), "--hosts", c.path("hosts"), "--dir", c.path(p.id.String()), "--record", c.path("record")})...)
 	if again {
 		p.cmd.Args = append(p.cmd.Args, "--no-wait")
+	} else {
+		p.cmd.Args = append(p.cmd.Args, "--first-start")
 	}
 	p.cmd.Env, p.cmd.Stderr = append(os.Environ(), KeyVariable+"="+c.key), p.complaints
 	input, err := p.cmd.StdinPipe()

@@ -60,7 +60,7 @@ var Log = spec.Spec[smr.Log]{
 		{Form: synced + " in sync", Past: "synced"},
 		seating[smr.Log](),
 	},
-	Workload:  func(r *rand.Rand, n int) []spec.Call { return logWorkload(r, n, 3+r.IntN(10)) },
+	Workload:  func(r *rand.Rand, n int) []spec.Call { return logWorkload(r, n, 4+r.IntN(10)) },
 	Long:      logWorkload,
 	Small:     smallLog,
 	Recovered: recoveredLog,
@@ -145,7 +145,7 @@ func logWorkload(r *rand.Rand, n, count int) (calls []spec.Call) {
 		}
 		calls = append(calls, c)
 	}
-	return calls
+	return append(calls[:count-1], broadcast(upon.ID(r.IntN(n)), count))
 }
 
 func recoveredLog(r *rand.Rand, at upon.ID) []spec.Call {

@@ -1,0 +1,230 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"io"
+	"log"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"go.etcd.io/raft/v3"
+	"go.etcd.io/raft/v3/raftpb"
+	"google.golang.org/protobuf/proto"
+)
+
+// etcdNode is what a user of etcd's raft has to write: a transport, a log file, and the loop over Ready. The file is
+// only appended to, with one sync for each Ready, and a leader sends while it writes, as etcd's own does.
+type etcdNode struct {
+	*raft.RawNode
+	storage   *raft.MemoryStorage
+	file      *os.File
+	record    []byte
+	in        chan *raftpb.Message
+	out       []chan *raftpb.Message
+	proposals chan proposal
+	waiting   []chan struct{} // in the order of the log, since the leader never changes
+	counter   counter
+}
+
+type proposal struct {
+	command []byte
+	done    chan struct{}
+}
+
+// etcdService proposes each command by itself or, if it is batched, all that wait in one message.
+func etcdService(batched bool) func([]string) service {
+	return func(dirs []string) service {
+		ctx, stop := context.WithCancel(context.Background())
+		var loops sync.WaitGroup
+		nodes := make([]*etcdNode, replicas)
+		for i := range nodes {
+			nodes[i] = newEtcdNode(i, dirs)
+		}
+		leader, elected := nodes[0], make(chan struct{})
+		sure(leader.Campaign())
+		for i, from := range nodes {
+			for j, to := range nodes {
+				if i != j {
+					connect(ctx, from.out[j], to.in)
+				}
+			}
+			loops.Go(func() { from.loop(ctx, batched, elected) })
+		}
+		<-elected
+		waits := sync.Pool{New: func() any { return make(chan struct{}, 1) }}
+		return service{
+			submit: func(command []byte) {
+				done := waits.Get().(chan struct{})
+				leader.proposals <- proposal{command, done}
+				<-done
+				waits.Put(done)
+			},
+			applied: func(i int) uint64 { return nodes[i].counter.count.Load() },
+			stop: func() {
+				stop()
+				loops.Wait()
+			},
+		}
+	}
+}
+
+func newEtcdNode(i int, dirs []string) *etcdNode {
+	n := &etcdNode{storage: raft.NewMemoryStorage(), in: make(chan *raftpb.Message, 1<<14), proposals: make(chan proposal, 4096)}
+	sure(n.storage.ApplySnapshot(&raftpb.Snapshot{Metadata: &raftpb.SnapshotMetadata{
+		Index: new(uint64(1)), Term: new(uint64(1)), ConfState: &raftpb.ConfState{Voters: []uint64{1, 2, 3}},
+	}}))
+	n.RawNode = must(raft.NewRawNode(&raft.Config{
+		ID: uint64(i + 1), ElectionTick: 100, HeartbeatTick: 1, Storage: n.storage, MaxSizePerMsg: 1 << 20, MaxInflightMsgs: 512,
+		Logger: &raft.DefaultLogger{Logger: log.New(io.Discard, "", 0)},
+	}))
+	for range replicas {
+		n.out = append(n.out, make(chan *raftpb.Message, 1<<14))
+	}
+	if dirs != nil {
+		n.file = must(os.Create(filepath.Join(dirs[i], "log")))
+	}
+	return n
+}
+
+// loop takes in all that waits before each Ready.
+func (n *etcdNode) loop(ctx context.Context, batched bool, elected chan<- struct{}) {
+	ticker := time.NewTicker(50 * time.Millisecond)
+	defer ticker.Stop()
+	for leads := false; ; {
+		for n.HasReady() {
+			ready := n.Ready()
+			if ready.SoftState != nil && ready.RaftState == raft.StateLeader {
+				leads = true
+				close(elected)
+			}
+			n.handle(ready, leads)
+		}
+		select {
+		case <-ctx.Done():
+			if n.file != nil {
+				sure(n.file.Close())
+			}
+			return
+		case <-ticker.C:
+			n.Tick()
+		case m := <-n.in:
+			sure(n.Step(m))
+		case p := <-n.proposals:
+			n.propose(p, batched)
+		}
+		for range len(n.in) {
+			sure(n.Step(<-n.in))
+		}
+		if len(n.proposals) > 0 {
+			n.propose(<-n.proposals, batched)
+		}
+	}
+}
+
+func (n *etcdNode) propose(p proposal, batched bool) {
+	var entries []*raftpb.Entry
+	for left := len(n.proposals); ; left, p = left-1, <-n.proposals {
+		if n.waiting = append(n.waiting, p.done); batched {
+			entries = append(entries, &raftpb.Entry{Data: p.command})
+		} else {
+			sure(n.Propose(p.command))
+		}
+		if left == 0 {
+			break
+		}
+	}
+	if batched {
+		sure(n.Step(&raftpb.Message{Type: raftpb.MsgProp.Enum(), From: new(uint64(1)), Entries: entries}))
+	}
+}
+
+func (n *etcdNode) handle(ready raft.Ready, leads bool) {
+	const kept = 100_000 // entries, which is more than any follower lags
+	if leads {
+		n.send(ready.Messages)
+	}
+	for _, e := range ready.CommittedEntries {
+		if len(e.GetData()) == 0 {
+			continue
+		}
+		if n.counter.Apply(e.GetData(), 0); leads {
+			n.waiting[0] <- struct{}{}
+			n.waiting = n.waiting[1:]
+		}
+		if e.GetIndex()%kept == 0 && e.GetIndex() > kept {
+			sure(n.storage.Compact(e.GetIndex() - kept))
+		}
+	}
+	if n.record = n.record[:0]; n.file != nil && ready.MustSync {
+		for _, e := range ready.Entries {
+			n.record = appendFrame(n.record, e)
+		}
+		must(n.file.Write(appendFrame(n.record, ready.HardState)))
+		sure(n.file.Sync())
+	}
+	if sure(n.storage.Append(ready.Entries)); !leads {
+		n.send(ready.Messages)
+	}
+	n.Advance(ready)
+}
+
+func (n *etcdNode) send(messages []*raftpb.Message) {
+	for _, m := range messages {
+		select {
+		case n.out[m.GetTo()-1] <- m:
+		default:
+			n.ReportUnreachable(m.GetTo())
+		}
+	}
+}
+
+func appendFrame(b []byte, m proto.Message) []byte {
+	b = binary.BigEndian.AppendUint32(b, uint32(proto.Size(m)))
+	return must(proto.MarshalOptions{UseCachedSize: true}.MarshalAppend(b, m))
+}
+
+// connect carries messages one way, in one write for all that wait. Any error means that the run is over.
+func connect(ctx context.Context, messages <-chan *raftpb.Message, to chan<- *raftpb.Message) {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	out := must(net.Dial("tcp", listener.Addr().String()))
+	in := must(listener.Accept())
+	sure(listener.Close())
+	go func() {
+		defer out.Close()
+		for b, err := []byte(nil), error(nil); err == nil; _, err = out.Write(b) {
+			select {
+			case <-ctx.Done():
+				return
+			case m := <-messages:
+				for b = appendFrame(b[:0], m); len(messages) > 0; {
+					b = appendFrame(b, <-messages)
+				}
+			}
+		}
+	}()
+	go func() {
+		defer in.Close()
+		reader, b := bufio.NewReaderSize(in, 1<<16), make([]byte, 4)
+		for {
+			if _, err := io.ReadFull(reader, b[:4]); err != nil {
+				return
+			}
+			size, m := int(binary.BigEndian.Uint32(b)), &raftpb.Message{}
+			b = slices.Grow(b[:0], size)[:size]
+			if _, err := io.ReadFull(reader, b); err != nil || proto.Unmarshal(b, m) != nil {
+				return
+			}
+			select {
+			case to <- m:
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+}
