@@ -32,6 +32,7 @@ type settings struct {
 	sized       bool // by the user
 	names       []string
 	failFast    bool
+	unshrunk    bool
 	budget      int
 	timeout     time.Duration
 	progress    func(done, total int)
@@ -59,6 +60,9 @@ func Properties(names ...string) Option {
 // FailFast stops at the first violation, which leaves the other properties inconclusive. A check of
 // a [spec.Spec] that is Led always does: once a log has forked, most of its properties fall for that one cause.
 func FailFast() Option { return func(s *settings) { s.failFast = true } }
+
+// Unshrunk shows a failing run as it was found. That is much quicker, where only the verdict matters.
+func Unshrunk() Option { return func(s *settings) { s.unshrunk = true } }
 
 // Budget sets the most moves and messages of one run. The default grows with the
 // size of the run: see [scenario.Limits].

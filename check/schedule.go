@@ -53,7 +53,7 @@ func (c *campaign) job(s schedule) job {
 
 		agenda := stage.Agenda(calls)
 		load := sim.Workload{
-			Requests: agenda.Len(), Make: func(int) { agenda.Make() }, Ready: agenda.Ready,
+			Requests: agenda.Len(), Make: func(int) { agenda.Make() }, Ready: agenda.Ready, Favour: agenda.Favour,
 			Deep: c.stack.Deep, Led: c.stack.Led, Restless: c.stack.Restless, Inputs: c.stack.Inputs != nil,
 		}
 		if phrases != nil {

@@ -89,6 +89,9 @@ type shrinker struct {
 // and still long, so it looks for a few more failures, among no more processes, and
 // keeps the one that shrinks best.
 func (c *campaign) counterexample(f finding, number int) *Counterexample {
+	if c.unshrunk {
+		return c.runner.shrink(f, number, 0).conclude()
+	}
 	others, tries, work, last := 6, 600, 2_000_000, 2_000_000
 	if c.stack.Led { // its moves are dearer
 		others, tries, work, last = 3, 600, 1_000_000, 1_000_000

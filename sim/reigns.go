@@ -11,14 +11,16 @@ import (
 //
 // So each act has a star, and a court: the processes that hear each other, often a bare majority. The rest of the court
 // gives up on its leader, and then the star times out. Messages within the court flow for a while, and the act is cut
-// short, often just as somebody has indicated. All other messages are held, and a few turn up in later acts.
+// short, often just as the star has indicated. All other messages are held, and a few turn up in later acts.
 // The last request is kept for the end, when it shows what the reigns have lost.
 type reigns struct {
 	*storm
 	court       upon.Group
 	star, rival upon.ID // a rival stands too, and neither hears the other
 	due, held   []int
-	sorted      int // the first message that is in neither
+	answers     []int // that were on their way to a star when its act ended
+	kept        int   // requests, for later acts
+	sorted      int   // the first message that is in neither
 
 	// The odds, for each receipt: that it is not the oldest, that a held message comes first, and that
 	// a request is made; for each message, that it is held although it is within the court.
@@ -26,12 +28,13 @@ type reigns struct {
 	// The odds that an act ends at an indication, and that a process gives up on its leader by restarting.
 	abrupt, restart int
 	flaky           upon.ID // restarts now and then, just after it has sent
+	echo            int     // the odds that one of those comes just after a star has sent, as if in answer
 	duels           int     // the odds that an act has a rival
 }
 
 func (s *storm) playReigns() {
 	w := s.w
-	r := reigns{storm: s, flaky: nobody, duels: s.pick(0, 0, 256, 768)}
+	r := reigns{storm: s, flaky: nobody, duels: s.pick(0, 0, 256, 768), echo: s.pick(0, 0, 256, 640)}
 	r.shuffle, r.haunt, r.snag = s.pick(0, 0, 128, 512), s.pick(0, 0, 32, 160), s.pick(0, 0, 32, 128)
 	r.eager, r.abrupt = s.pick(16, 64, 256), s.pick(0, 256, 640, certain)
 	if w.config.Model.Links == FairLossLinks {
@@ -42,16 +45,17 @@ func (s *storm) playReigns() {
 			r.flaky = s.anyone()
 		}
 	}
-	star, before := upon.ID(0), s.anyone()
-	for act, acts := 0, s.pick(4, 8, 12, 20); act < acts && w.err == nil; act++ {
+	star, before, first, pace := upon.ID(0), s.anyone(), s.Requests, s.pick(0, 1, 1, 1)
+	for act, acts := 0, s.pick(4, 6, 8, 16); act < acts && w.err == nil; act++ {
 		if act > 0 || s.chance(certain/4) {
-			if star, before = before, star; s.chance(certain / 2) { // otherwise two rivals take turns
+			if star, before = before, star; s.chance(certain / 2) { // otherwise two take turns
 				star = s.anyone()
 			}
 		}
-		r.star, r.rival = star, nobody
+		r.star, r.rival, r.kept = star, nobody, 1+pace*(acts-1-act)*first/acts
 		r.summon(act == 0)
 		r.run()
+		r.adjourn()
 	}
 	if s.chance(certain / 2) {
 		for m := range w.network.from(0) {
@@ -62,6 +66,28 @@ func (s *storm) playReigns() {
 	}
 }
 
+// adjourn holds what is still due.
+func (r *reigns) adjourn() {
+	r.sort(r.court)
+	for _, number := range r.due {
+		if m := r.w.network.get(number); m != nil && m.To == r.star && r.echo > 0 {
+			r.answers = append(r.answers, number)
+		} else {
+			r.held = append(r.held, number)
+		}
+	}
+	r.due = r.due[:0]
+}
+
+// hasRequest prefers one at the star, or else in the court.
+func (r *reigns) hasRequest() bool {
+	if r.made+r.kept >= r.Requests || r.Favour == nil {
+		return r.made+r.kept < r.Requests
+	}
+	q := r.anyone()
+	return r.Favour(r.star) || r.court.Has(q) && r.Favour(q) || r.chance(certain/2) && r.Ready()
+}
+
 // summon draws a court and, in most acts, has the star stand for election in it.
 func (r *reigns) summon(first bool) {
 	n, star := r.w.config.N, r.star
@@ -69,7 +95,6 @@ func (r *reigns) summon(first bool) {
 	for size := r.pick(n/2+1, n/2+1, n/2+1, n/2+1, n, 1+r.r.IntN(n)); r.court.Len() < size; {
 		r.court.Add(r.anyone())
 	}
-	r.held, r.due = append(r.held, r.due...), r.due[:0]
 	if first && r.chance(3*certain/4) { // it may stand by itself, as it starts
 		return
 	}
@@ -107,13 +132,15 @@ func (r *reigns) reboot(q upon.ID) {
 	}
 }
 
-// timeOut fires a timer. To be thorough it goes on through the short ones, such as heartbeats, whose messages are held.
+// timeOut fires a timer. To be thorough it goes on until the process has sent something and begun a long wait: through
+// heartbeats, which are held, and through timeouts that do nothing.
 func (r *reigns) timeOut(q upon.ID, thorough bool) {
 	const most = 20
 	w, p := r.w, &r.w.processes[q]
 	for i := 0; i < most && w.err == nil && p.alarm != never; i++ {
+		sent := w.Sent()
 		_ = w.Timeout(q)
-		if next, _ := p.host.NextTimer(); !thorough || 2*next.Delay >= w.longest {
+		if next, _ := p.host.NextTimer(); !thorough || w.Sent() > sent && next.Delay > w.shortest {
 			return
 		}
 		r.sort(upon.Group{})
@@ -139,10 +166,15 @@ func (r *reigns) run() {
 	for left := others * r.pick(2+r.r.IntN(4), 4+r.r.IntN(8), 4+r.r.IntN(24), 60); left > 0 && w.err == nil; left-- {
 		r.sort(r.court)
 		switch idle := len(r.due) == 0; {
-		case r.made+1 < r.Requests && (r.Ready == nil || r.Ready()) && (r.chance(r.eager) || idle && r.chance(certain/2)):
+		case (r.chance(r.eager) || idle && r.chance(certain/2)) && r.hasRequest():
 			r.request()
 		case len(r.held) > 0 && r.chance(r.haunt):
 			r.bring(&r.held, len(r.held)-1-r.r.IntN(min(len(r.held), r.pick(4, 16, 64))))
+		case len(r.answers) > 0 && w.last.at == r.star && w.last.message < w.network.next() && r.chance(r.echo):
+			r.bring(&r.answers, r.r.IntN(len(r.answers)))
+			if r.chance(certain / 2) { // in the place of the true one
+				r.held, r.due = append(r.held, r.due...), r.due[:0]
+			}
 		case !idle && r.chance(r.shuffle):
 			r.bring(&r.due, r.r.IntN(len(r.due)))
 		case !idle:
@@ -156,16 +188,14 @@ func (r *reigns) run() {
 		if w.last.move != w.moves {
 			continue
 		}
-		ends := w.last.indicated && r.chance(r.abrupt)
+		ends := w.last.indicated && w.last.at == r.star && r.chance(r.abrupt)
 		if w.last.at == r.flaky && w.last.message < w.network.next() && r.chance(certain/3) {
 			r.reboot(r.flaky)
 		}
 		if ends {
-			r.sort(r.court)
 			return
 		}
 	}
-	r.sort(r.court)
 }
 
 // bring has one of some messages received, if the model lets it, and may hold a copy.

@@ -14,6 +14,8 @@ type Workload struct {
 	// Make is called so many times, with 0, 1, 2, …
 	Requests int
 	Make     func(i int)
+	// Favour, if set, has the next request be one of a process, if that has any ready, and reports whether it has.
+	Favour func(at upon.ID) bool
 	// Ready, if set, reports whether Make has anything to do now.
 	Ready func() bool
 	// Recovered, if set, is told of each recovery, and gives how many requests that adds.

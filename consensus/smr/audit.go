@@ -20,16 +20,6 @@ type audit struct {
 	Checksum uint64
 }
 
-func (a audit) Show(func(upon.ID) string) any {
-	if a == (audit{}) {
-		return nil
-	}
-	return struct {
-		Called   bool
-		Position int
-	}{a.Called, a.Position}
-}
-
 // auditor has the latest audit.
 type auditor struct {
 	checksum uint64

@@ -34,10 +34,10 @@ type papers struct {
 }
 
 type roll struct {
-	Nonce   int  // the sender's
-	Yours   int  // the receiver's, as far as the sender knows
-	Founded bool // the sender is no longer blank
-	Answer  bool
+	Nonce    int   // the sender's
+	Yours    int   // the receiver's, as far as the sender knows
+	Founders []int // their nonces, if the sender is one
+	Answer   bool
 }
 
 func (i *identity) blank() bool { return i.Life == life{} }
@@ -77,7 +77,7 @@ func (l *log) callRoll() {
 	l.countRoll()
 }
 
-// upon event ⟨Deliver | q, [ROLL, nonce, yours, founded]⟩
+// upon event ⟨Deliver | q, [ROLL, nonce, yours, founders]⟩
 func (l *log) onRoll(q upon.ID, m roll) {
 	switch i := &l.identity; {
 	case i.blank() && i.Lost:
@@ -88,14 +88,14 @@ func (l *log) onRoll(q upon.ID, m roll) {
 		if m.Yours != l.nonce() { // LOG5: it may be from the time when the system was new
 			return
 		}
-		if i.echoed.Add(q); m.Founded {
-			i.echoed = upon.GroupOf(l.p.All()...)
-		}
 		i.Nonces[q] = m.Nonce
+		if i.echoed.Add(q); m.Founders != nil {
+			i.Nonces, i.echoed = slices.Clone(m.Founders), upon.GroupOf(l.p.All()...)
+		}
 		l.countRoll()
 	case m.Answer:
 	case i.Life.Rejoined == 0 && i.Nonces != nil && i.Nonces[q] == m.Nonce:
-		l.net.Send(q, roll{Nonce: l.nonce(), Yours: m.Nonce, Founded: true, Answer: true})
+		l.net.Send(q, roll{Nonce: l.nonce(), Yours: m.Nonce, Founders: i.Nonces, Answer: true})
 	case l.leads():
 		l.onRejoin(Change{Rejoins: q, Nonce: m.Nonce})
 	}

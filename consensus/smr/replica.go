@@ -77,7 +77,20 @@ type pack[C any] struct {
 	Commands []C
 	Tickets  []Ticket // for the first so many
 	Bytes    int
+	Flying   int // how many before it were under way: the sender has the outcomes of all others
 	Audit    audit
+}
+
+func (p pack[C]) Show(func(upon.ID) string) any {
+	if p.Audit != (audit{}) {
+		type audited struct {
+			Commands []C
+			Called   bool
+			Position int
+		}
+		return audited{p.Commands, p.Audit.Called, p.Audit.Position}
+	}
+	return p.Commands
 }
 
 type draft[C, R any] struct {
@@ -85,8 +98,9 @@ type draft[C, R any] struct {
 	done []func(R, error)
 }
 
-// packsAhead is how many packs a replica has under way. The busier it is, the larger the next one grows.
-const packsAhead = 2
+// packsAhead is the most packs that a replica has under way. Each costs messages and a sync whatever its size, so
+// while there is one the next waits, unless it has worthwhile bytes: the rule of Nagle.
+const packsAhead, worthwhile = 4, 64 << 10
 
 // NewReplica builds one around a machine in its first state, or brings one back after a crash.
 func NewReplica[C, R any](p *upon.Process, log Log, machine Machine[C, R], c ReplicaConfig) *Replica[C, R] {
@@ -104,7 +118,7 @@ func NewReplica[C, R any](p *upon.Process, log Log, machine Machine[C, R], c Rep
 	log.OnConfirm(r.onConfirm)
 	log.OnRestore(r.onRestore)
 	log.OnEpoch(func(e Epoch) { r.epoch = e })
-	m.When(func() bool { return len(r.open) > 0 && len(r.flying) < packsAhead }, r.send)
+	m.When(r.canSend, r.send)
 	return r
 }
 
@@ -140,9 +154,14 @@ func (r *Replica[C, R]) Backlog() int { return r.backlog }
 // Read is upon event ⟨Read⟩. It calls done when the machine is up to date, so that done may look at it.
 func (r *Replica[C, R]) Read(done func()) { r.log.Sync(done) }
 
+func (r *Replica[C, R]) canSend() bool {
+	return len(r.open) > 0 && (len(r.flying) == 0 || len(r.flying) < packsAhead && r.backlog >= worthwhile)
+}
+
 // upon commands wait, and few packs are under way
 func (r *Replica[C, R]) send() {
 	d := r.open[0]
+	d.pack.Flying = len(r.flying)
 	r.open, r.flying = drop(r.open, 1), append(r.flying, d.done)
 	r.backlog -= d.pack.Bytes
 	r.log.Broadcast(d.pack)
@@ -158,9 +177,7 @@ func (r *Replica[C, R]) onPack(q upon.ID, m pack[C]) {
 			outcomes[i].Result = r.machine.Apply(command, r.epoch.Number)
 		}
 	}
-	if r.recent[q] = append(r.recent[q], outcomes); len(r.recent[q]) > packsAhead {
-		r.recent[q] = drop(r.recent[q], 1)
-	}
+	r.recent[q] = append(drop(r.recent[q], max(len(r.recent[q])-m.Flying, 0)), outcomes)
 	r.onAudit(q, m.Audit)
 	if r.grown += m.Bytes; r.grown >= max(r.config.Checkpoint, r.taken) {
 		r.grown = 0

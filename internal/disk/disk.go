@@ -7,6 +7,7 @@ package disk
 
 import (
 	"bytes"
+	"crypto/rand"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -23,14 +24,15 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
-// Version is that of the format.
-const Version = 1
+// Version is that of the format. Version 1 had no file of recent writes.
+const Version = 2
 
 // The files of a directory. The last is there once the first has been.
 const (
-	stateFile = "state"
-	lockFile  = "lock"
-	usedFile  = "used"
+	stateFile  = "state"
+	recentFile = "recent"
+	lockFile   = "lock"
+	usedFile   = "used"
 )
 
 var (
@@ -47,6 +49,9 @@ type head struct {
 	Owner   string `json:"owner"`
 	Count   int    `json:"count"`
 	Sum     uint32 `json:"sum"`
+	// These are for the recent writes.
+	Generation uint64 `json:"generation"`
+	Salt       string `json:"salt"`
 }
 
 // Disk is an open directory. It serves one goroutine at a time.
@@ -59,12 +64,13 @@ type Disk struct {
 	db   *bolt.DB
 	head head
 	journal
+	recent recent
 }
 
 // Open locks a directory, making it if need be, and gives all that it holds. The owner is in words, and must be the same every time.
 func Open(dir, owner string) (_ *Disk, values map[string][]byte, err error) {
-	d := &Disk{dir: dir, lock: flock.New(filepath.Join(dir, lockFile)), head: head{Version: Version, Owner: owner}}
-	d.latest = map[string]place{}
+	d := &Disk{dir: dir, lock: flock.New(filepath.Join(dir, lockFile)), head: head{Version: Version, Owner: owner, Salt: rand.Text()}}
+	d.latest, d.recent.changes = map[string]place{}, map[string][]byte{}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, nil, err
 	}
@@ -148,21 +154,17 @@ func (d *Disk) scan(tx *bolt.Tx, values map[string][]byte) error {
 	var last []byte
 	for number, record := cursor.First(); number != nil && stored.Count >= 0; number, record = cursor.Next() {
 		segment, sum, ok := unsealed(number, record)
-		if !ok || bytes.Compare(number, last) <= 0 || !eachChange(segment, func(key, value []byte, _ int) {
-			if value == nil {
-				delete(values, string(key))
-			} else {
-				values[string(key)] = bytes.Clone(value)
-			}
-		}) {
+		if !ok || bytes.Compare(number, last) <= 0 || !applyChanges(segment, values) {
 			return d.damaged("a segment fails its checksum, or is out of place")
 		}
 		last, stored.Count, stored.Sum = number, stored.Count-1, stored.Sum-sum
 	}
 	if stored.Count != 0 || stored.Sum != 0 {
 		return d.damaged("some segment is missing")
+	} else if stored.Version == 1 {
+		return nil
 	}
-	return nil
+	return d.readRecent(stored, values)
 }
 
 // renew puts a new file in the place of the old.
@@ -175,7 +177,7 @@ func (d *Disk) renew(values map[string][]byte) (err error) {
 	if d.db, err = bolt.Open(draft, 0o600, options); err != nil {
 		return err
 	}
-	if err := errors.Join(d.Commit(values), d.db.Close()); err != nil {
+	if err := errors.Join(d.fold(values), d.db.Close(), d.openRecent()); err != nil {
 		return err
 	}
 	if err := os.Rename(draft, d.path(stateFile)); err != nil {
@@ -204,8 +206,23 @@ func syncDir(dir string) error {
 }
 
 // Commit makes some changes durable, all or none. A nil value erases its key. After an error the disk is only to be closed.
+// It may keep the values, which nobody may change.
 func (d *Disk) Commit(changes map[string][]byte) error {
-	err := d.db.Update(func(tx *bolt.Tx) error {
+	fits, err := d.note(changes)
+	if !fits {
+		err = d.fold(d.recent.changes)
+		clear(d.recent.changes)
+	}
+	if err != nil {
+		return fmt.Errorf("the stable storage in %s cannot be written: %w", d.dir, err)
+	}
+	return nil
+}
+
+// fold commits to the journal.
+func (d *Disk) fold(changes map[string][]byte) error {
+	d.head.Generation, d.recent.end = d.head.Generation+1, 0
+	return d.db.Update(func(tx *bolt.Tx) error {
 		heads, err := tx.CreateBucketIfNotExists(headBucket)
 		if err != nil {
 			return err
@@ -220,16 +237,15 @@ func (d *Disk) Commit(changes map[string][]byte) error {
 		encoded, _ := json.Marshal(d.head) // a head always can be
 		return heads.Put(headKey, sealed(headKey, encoded))
 	})
-	if err != nil {
-		return fmt.Errorf("the stable storage in %s cannot be written: %w", d.dir, err)
-	}
-	return nil
 }
 
 // Close frees the directory.
 func (d *Disk) Close() (err error) {
 	if d.db != nil {
 		err = d.db.Close()
+	}
+	if d.recent.file != nil {
+		err = errors.Join(err, d.recent.file.Close())
 	}
 	return errors.Join(err, d.lock.Close())
 }

@@ -31,7 +31,7 @@ func history(t testing.TB) (files [2][]byte, held [2]values) {
 		erased := fmt.Sprint("key", r.IntN(60))
 		changes[erased] = nil
 		delete(now, erased)
-		require.NoError(t, d.Commit(changes))
+		require.NoError(t, d.Fold(changes))
 		file, err := os.ReadFile(filepath.Join(dir, "state"))
 		require.NoError(t, err)
 		files, held = [2][]byte{files[1], bytes.TrimRight(file, "\x00")}, [2]values{held[1], maps.Clone(now)}
@@ -46,6 +46,9 @@ func history(t testing.TB) (files [2][]byte, held [2]values) {
 
 func reopen(t testing.TB, dir string, file []byte) (values, error) {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "state"), file, 0o600))
+	if _, err := os.Stat(filepath.Join(dir, "recent")); err != nil {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "recent"), make([]byte, disk.RecentSize), 0o600))
+	}
 	d, found, err := disk.Open(dir, "P1")
 	if err == nil {
 		require.NoError(t, d.Close())

@@ -60,6 +60,16 @@ func eachChange(segment []byte, visit func(key, value []byte, size int)) bool {
 	return true
 }
 
+func applyChanges(segment []byte, values map[string][]byte) bool {
+	return eachChange(segment, func(key, value []byte, _ int) {
+		if value == nil {
+			delete(values, string(key))
+		} else {
+			values[string(key)] = bytes.Clone(value)
+		}
+	})
+}
+
 // write adds some changes, and then cleans about four times as much if that is due.
 func (d *Disk) write(segments *bolt.Bucket, changes map[string][]byte) error {
 	segments.FillPercent = 1 // it grows only at its end

@@ -23,7 +23,7 @@ import (
 const (
 	nameFormat   = "%-64s"
 	searchFormat = " %-22s %6v %5v"
-	faultFormat  = " %7s %7v %6v %6v  %s"
+	faultFormat  = " %7s %7v %6v %6v %8v  %s"
 	rightFormat  = " %7s  %v"
 )
 
@@ -41,6 +41,7 @@ type outcome struct {
 type task struct {
 	Fault  planted.Fault
 	Seeds  int
+	Shrunk int // how many of the seeds have their counterexamples shrunk, and timed
 	Search bool
 }
 
@@ -63,11 +64,18 @@ func probe(t task) (all outcomes, err error) {
 	}
 	options := []check.Option{check.FailFast(), check.Properties(strings.Fields(t.Fault.Asks)...)}
 	for seed := range uint64(max(t.Seeds, 0)) {
-		report, err := check.Sample(stack, append(options, check.Seed(seed+1))...)
+		own, shrunk, start := []check.Option{check.Seed(seed + 1)}, int(seed) < t.Shrunk, time.Now()
+		if !shrunk {
+			own = append(own, check.Unshrunk())
+		}
+		report, err := check.Sample(stack, slices.Concat(options, own)...)
 		if err != nil {
 			return all, err
 		}
-		all.Seeds = append(all.Seeds, outcomeOf(report))
+		took := time.Since(start)
+		o := outcomeOf(report, shrunk)
+		o.Took = took
+		all.Seeds = append(all.Seeds, o)
 	}
 	if t.Search && t.Fault.Search.Beyond == "" {
 		all.Search, err = search(stack, t.Fault.Search, options)
@@ -75,14 +83,17 @@ func probe(t task) (all outcomes, err error) {
 	return all, err
 }
 
-func outcomeOf(report *check.Report) outcome {
+func outcomeOf(report *check.Report, shrunk bool) outcome {
 	o := outcome{Schedules: report.Schedules}
 	for _, c := range report.Counterexamples() {
 		_, moves, _ := strings.Cut(c.Scenario, "\n\n")
 		if o.Lines, o.Replays = strings.Count(moves, "\n")-1, c.Replays; c.Breach != nil {
 			o.By = strings.ReplaceAll(string(c.Breach.Kind), " ", "-")
-		} else {
-			o.By, o.Spare = c.Property.Code, spareLine(c.Scenario, report.Stack)
+		} else if o.By = c.Property.Code; shrunk {
+			o.Spare = spareLine(c.Scenario, report.Stack)
+		}
+		if !shrunk {
+			o.Lines, o.Replays = 0, true
 		}
 	}
 	return o
@@ -192,13 +203,14 @@ func hunt(t task) row {
 func sampled(f planted.Fault, outcomes []outcome) row {
 	by, caught, longest, seeds := map[string]int{}, 0, 0, len(outcomes)
 	var schedules []int
+	var slowest time.Duration
 	var err error
 	for i, o := range outcomes {
 		if schedules = append(schedules, o.Schedules); o.By == "" {
 			continue
 		}
 		by[o.By]++
-		caught, longest = caught+1, max(longest, o.Lines)
+		caught, longest, slowest = caught+1, max(longest, o.Lines), max(slowest, o.Took)
 		err = cmp.Or(o.flaw(f, fmt.Sprint("seed ", i+1)), err)
 	}
 	if 100*caught < 99*seeds && !f.Rare {
@@ -210,7 +222,7 @@ func sampled(f planted.Fault, outcomes []outcome) row {
 	}
 	slices.Sort(schedules)
 	return row{fmt.Sprintf(faultFormat, fmt.Sprintf("%d/%d", caught, seeds),
-		schedules[seeds/2], schedules[seeds-1], longest, strings.Join(catchers, ", ")), err}
+		schedules[seeds/2], schedules[seeds-1], longest, slowest.Round(100*time.Millisecond), strings.Join(catchers, ", ")), err}
 }
 
 // acquit demands that every seed pass a right solution.

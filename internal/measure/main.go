@@ -3,7 +3,7 @@
 // exhaustive search, for each fault that fits its bounds. The median and the worst are
 // numbers of schedules.
 //
-//	go run ./internal/measure [-seeds 100] [-right-seeds 10] [-search=false] [-only lazy-rb] [-share 1]
+//	go run ./internal/measure [-seeds 100] [-shrunk 100] [-right-seeds 10] [-search=false] [-only lazy-rb] [-share 1]
 //
 // For each fault it builds itself again with that fault in, and runs the result as
 // a probe. It exits 1 if the checker falls short.
@@ -26,6 +26,7 @@ import (
 
 func main() {
 	seeds := flag.Int("seeds", 100, "seeds for each planted fault")
+	shrunk := flag.Int("shrunk", 100, "of those, how many have their counterexamples shrunk and replayed")
 	rightSeeds := flag.Int("right-seeds", 10, "seeds for each right solution")
 	only := flag.String("only", "", "measure only the names that match this regular expression")
 	exhaustive := flag.Bool("search", true, "also try each with an exhaustive search")
@@ -36,7 +37,7 @@ func main() {
 	if *probed {
 		err = serve()
 	} else {
-		err = measure(os.Stdout, *only, *share, *seeds, *rightSeeds, *exhaustive)
+		err = measure(os.Stdout, *only, *share, *rightSeeds, task{Seeds: *seeds, Shrunk: *shrunk, Search: *exhaustive})
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -64,7 +65,8 @@ type row struct {
 
 func (r row) and(more row) row { return row{r.text + more.text, errors.Join(r.err, more.err)} }
 
-func measure(out io.Writer, pattern string, share, seeds, rightSeeds int, exhaustive bool) error {
+func measure(out io.Writer, pattern string, share, rightSeeds int, each task) error {
+	seeds, exhaustive := each.Seeds, each.Search
 	only, err := regexp.Compile(pattern)
 	if err != nil {
 		return err
@@ -74,7 +76,7 @@ func measure(out io.Writer, pattern string, share, seeds, rightSeeds int, exhaus
 	var faults, solutions []func() row
 	for i, f := range planted.All() {
 		if only.MatchString(f.ID()) && (share == 0 || share == 1+i%16) && (seeds > 0 || exhaustive) {
-			faults = append(faults, func() row { return hunt(task{f, seeds, exhaustive}) })
+			faults = append(faults, func() row { return hunt(task{f, seeds, each.Shrunk, exhaustive}) })
 		}
 	}
 	for i, s := range right.All() {
@@ -105,7 +107,7 @@ func measure(out io.Writer, pattern string, share, seeds, rightSeeds int, exhaus
 		return line
 	}
 	return cmp.Or(
-		table(out, header("planted fault", seeds > 0, fmt.Sprintf(faultFormat, "caught", "median", "worst", "lines", "by")), faults),
+		table(out, header("planted fault", seeds > 0, fmt.Sprintf(faultFormat, "caught", "median", "worst", "lines", "slowest", "by")), faults),
 		table(out, "\n"+header("right solution", rightSeeds > 0, fmt.Sprintf(rightFormat, "passed", "time of one check")), solutions))
 }
 

@@ -27,13 +27,13 @@ func TestEveryAlgorithmHasFaultsThatStillApply(t *testing.T) {
 
 func TestAPlantedFaultIsCaught(t *testing.T) {
 	var out strings.Builder
-	require.NoError(t, measure(&out, "lazy-rb/ignores-an-early-notice", 0, 5, 0, true))
+	require.NoError(t, measure(&out, "lazy-rb/ignores-an-early-notice", 0, 0, task{Seeds: 5, Shrunk: 5, Search: true}))
 	assert.Regexp(t, `notice +RB4 .* RB4 \(5\)`, out.String())
 }
 
 func TestAnEditThatBreaksNothingFailsTheMeasure(t *testing.T) {
 	harmless := planted.Fault{Algorithm: "beb", File: "broadcast/besteffort.go", Edits: []string{"a loop of sends", "a loop"}}
-	err := hunt(task{harmless, 1, true}).err
+	err := hunt(task{harmless, 1, 1, true}).err
 	require.ErrorContains(t, err, "caught on only 0 of 1")
 	require.ErrorContains(t, err, "is missed by an exhaustive search")
 }

@@ -38,7 +38,7 @@ func search(stack *scenario.Stack, s planted.Search, options []check.Option) (*o
 		return nil, err
 	}
 	took := time.Since(start).Round(10 * time.Millisecond)
-	o := outcomeOf(report)
+	o := outcomeOf(report, true)
 	o.Took = took
 	return &o, nil
 }

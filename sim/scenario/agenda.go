@@ -85,6 +85,16 @@ func (a *Agenda) Ready() bool {
 	return a.next >= 0
 }
 
+// Favour has the first of a process come next, if that can be made now and is not the last of all. It reports whether it does.
+func (a *Agenda) Favour(at upon.ID) bool {
+	i := slices.IndexFunc(a.calls, func(c spec.Call) bool { return c.At == at })
+	if i < 0 || i == len(a.calls)-1 || a.stage.Refusal(a.calls[i]) != "" {
+		return false
+	}
+	a.looked, a.next = a.stage.sightings+1, i
+	return true
+}
+
 // Make makes the first that can be made, if any. One of a process that has crashed is skipped.
 func (a *Agenda) Make() {
 	if a.Ready() {

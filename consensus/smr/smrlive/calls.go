@@ -22,7 +22,9 @@ type call[C, R any] struct {
 	state  atomic.Int32
 	result R
 	err    error
-	woken  chan struct{}
+	woken  chan bool   // with whether it is answered
+	open   atomic.Bool // the replica has it
+	listed bool
 	// These are made once, since a call is used again.
 	finish func(R, error)
 	wake   func()
@@ -39,12 +41,17 @@ const (
 type queue[C, R any] struct {
 	mu    sync.Mutex
 	calls []*call[C, R]
+	over  bool
 	wake  chan struct{}
+	woken atomic.Int32 // callers, since the pump last looked
 	spare sync.Pool
 
 	// These belong to the node's steps.
 	requests int  // other than commands, that the replica has yet to answer
 	stalled  bool // some calls wait for room
+	// handed has every call that is open, and some others. It spares each caller a watch on the node, which they would all contend for.
+	handed  []*call[C, R]
+	sweepAt int
 }
 
 // What the replica may have yet to answer, beyond which calls wait outside it. One that is abandoned there is forgotten.
@@ -54,8 +61,12 @@ func (c *Client[C, R]) newCall() *call[C, R] {
 	if x, ok := c.queue.spare.Get().(*call[C, R]); ok {
 		return x
 	}
-	x := &call[C, R]{woken: make(chan struct{}, 1)}
-	x.wake = func() { x.woken <- struct{}{} }
+	x := &call[C, R]{woken: make(chan bool, 1)}
+	x.wake = func() {
+		x.open.Store(false)
+		c.queue.woken.Add(1)
+		x.woken <- true
+	}
 	x.finish = func(result R, err error) {
 		x.result, x.err = result, err
 		if live.Emit(c.process, x.wake); c.queue.stalled {
@@ -84,34 +95,56 @@ func (c *Client[C, R]) await(ctx context.Context, x *call[C, R]) (result R, err 
 	if err := ctx.Err(); err != nil {
 		return result, err
 	}
-	q := &c.queue
-	select {
-	case <-c.node.Done():
+	q, answered := &c.queue, false
+	if !q.add(x) {
 		return result, c.node.Err()
-	default:
 	}
+	if ended := ctx.Done(); ended == nil {
+		answered = <-x.woken
+	} else {
+		select {
+		case answered = <-x.woken:
+		case <-ended:
+			for !x.state.CompareAndSwap(waiting, abandoned) {
+				runtime.Gosched()
+			}
+			q.nudge()
+			return result, ctx.Err()
+		}
+	}
+	if !answered {
+		return result, c.node.Err()
+	}
+	result, err = x.result, x.err
+	x.command, x.ticket, x.request, x.result, x.err = *new(C), smr.Ticket{}, nil, *new(R), nil
+	q.spare.Put(x)
+	return result, err
+}
+
+// add reports whether the node was still running.
+func (q *queue[C, R]) add(x *call[C, R]) bool {
 	q.mu.Lock()
-	q.calls = append(q.calls, x)
-	first := len(q.calls) == 1
-	if q.mu.Unlock(); first {
+	defer q.mu.Unlock()
+	if q.over {
+		return false
+	}
+	if q.calls = append(q.calls, x); len(q.calls) == 1 {
 		q.nudge()
 	}
-	select {
-	case <-x.woken:
-		result, err = x.result, x.err
-		x.command, x.ticket, x.request, x.result, x.err = *new(C), smr.Ticket{}, nil, *new(R), nil
-		x.state.Store(waiting)
-		q.spare.Put(x)
-		return result, err
-	case <-c.node.Done():
-		return result, c.node.Err()
-	case <-ctx.Done():
+	return true
+}
+
+// end wakes every caller that is left, once the node has stopped.
+func (q *queue[C, R]) end(taken []*call[C, R]) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.over = true
+	for _, x := range slices.Concat(q.handed, taken, q.calls) {
+		select {
+		case x.woken <- false:
+		default:
+		}
 	}
-	for !x.state.CompareAndSwap(waiting, abandoned) {
-		runtime.Gosched()
-	}
-	q.nudge()
-	return result, ctx.Err()
 }
 
 // pump is a goroutine.
@@ -121,9 +154,12 @@ func (c *Client[C, R]) pump() {
 		select {
 		case <-q.wake:
 		case <-c.node.Done():
+			q.end(taken)
 			return
 		}
-		runtime.Gosched() // callers that one answer has woken come back together
+		if q.woken.Swap(0) > 1 { // those callers come back together
+			runtime.Gosched()
+		}
 		q.mu.Lock()
 		taken = append(taken, q.calls...)
 		clear(q.calls)
@@ -132,9 +168,7 @@ func (c *Client[C, R]) pump() {
 		if taken = slices.DeleteFunc(taken, func(x *call[C, R]) bool { return x.state.Load() == abandoned }); len(taken) == 0 {
 			continue
 		}
-		if c.node.Do(func(r *smr.Replica[C, R]) { taken = slices.Delete(taken, 0, c.hand(r, taken)) }) != nil {
-			return
-		}
+		_ = c.node.Do(func(r *smr.Replica[C, R]) { taken = slices.Delete(taken, 0, c.hand(r, taken)) }) // with an error, the node is soon done
 	}
 }
 
@@ -142,22 +176,34 @@ func (c *Client[C, R]) pump() {
 func (c *Client[C, R]) hand(r *smr.Replica[C, R], calls []*call[C, R]) (count int) {
 	q := &c.queue
 	for i, x := range calls {
-		switch {
-		case r.Backlog() > mostBytes || q.requests > mostRequests:
-			q.stalled = true
+		if q.stalled = r.Backlog() > mostBytes || q.requests > mostRequests; q.stalled {
 			return i
-		case x.request == nil:
-			r.Submit(x.command, x.ticket, x.finish)
-		default:
-			q.requests++
-			x.request(r, func(look func()) {
-				q.requests--
-				x.look(look)
-				x.finish(*new(R), nil)
-			})
 		}
+		if q.list(x); x.request == nil {
+			r.Submit(x.command, x.ticket, x.finish)
+			continue
+		}
+		q.requests++
+		x.request(r, func(look func()) {
+			q.requests--
+			x.look(look)
+			x.finish(*new(R), nil)
+		})
 	}
 	return len(calls)
+}
+
+func (q *queue[C, R]) list(x *call[C, R]) {
+	if x.open.Store(true); x.listed {
+		return
+	}
+	if x.listed, q.handed = true, append(q.handed, x); len(q.handed) > q.sweepAt {
+		q.handed = slices.DeleteFunc(q.handed, func(x *call[C, R]) bool {
+			x.listed = x.open.Load()
+			return !x.listed
+		})
+		q.sweepAt = 2*len(q.handed) + 1024
+	}
 }
 
 // look runs a caller's function, unless that caller has left.

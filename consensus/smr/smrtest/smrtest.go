@@ -17,6 +17,7 @@ package smrtest
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strconv"
 
 	"github.com/upon/upon"
@@ -60,7 +61,7 @@ var Log = spec.Spec[smr.Log]{
 		{Form: synced + " in sync", Past: "synced"},
 		seating[smr.Log](),
 	},
-	Workload:  func(r *rand.Rand, n int) []spec.Call { return logWorkload(r, n, 4+r.IntN(10)) },
+	Workload:  func(r *rand.Rand, n int) []spec.Call { return logWorkload(r, n, 5+r.IntN(14)) },
 	Long:      logWorkload,
 	Small:     smallLog,
 	Recovered: recoveredLog,
@@ -94,25 +95,39 @@ func checkpoint(l smr.Log, c spec.Call) {
 	l.Checkpoint(func() []any { return parts })
 }
 
-// reshuffle draws the changes of members of one run. Most runs have none, and the others may shrink to one process and grow again.
+// reshuffle draws the changes of members of one run. Most runs have none. In the others one process often makes
+// several in a row, so that the members shrink to one, and grow again, while some process knows nothing of it.
 type reshuffle struct {
-	odds int // in 16, for each request
-	out  []upon.ID
+	odds    int // in 16, for each request
+	by      upon.ID
+	planned []spec.Call
 }
 
-func drawReshuffle(r *rand.Rand) *reshuffle { return &reshuffle{odds: []int{0, 0, 0, 2, 6}[r.IntN(5)]} }
+func drawReshuffle(r *rand.Rand, n int) *reshuffle {
+	return &reshuffle{odds: []int{0, 0, 0, 2, 6, 10}[r.IntN(6)], by: upon.ID(r.IntN(n) * r.IntN(2))}
+}
 
 func (s *reshuffle) next(r *rand.Rand, n int, at upon.ID) (spec.Call, bool) {
 	if r.IntN(16) >= s.odds {
 		return spec.Call{}, false
 	}
-	if len(s.out) > 0 && r.IntN(n) <= len(s.out)-r.IntN(2) {
-		q := s.out[0]
-		s.out = s.out[1:]
-		return spec.Call{At: at, Verb: admits, Peer: q}, true
+	if len(s.planned) == 0 {
+		if r.IntN(2) == 0 {
+			at = s.by
+		}
+		out := r.Perm(n)
+		if r.IntN(2) == 0 {
+			out = slices.DeleteFunc(out, func(q int) bool { return upon.ID(q) == at && n > 1 })
+		}
+		for _, verb := range []string{dismisses, admits} {
+			for _, q := range out[:min(len(out), 1+r.IntN(n))] {
+				s.planned = append(s.planned, spec.Call{At: at, Verb: verb, Peer: upon.ID(q)})
+			}
+		}
 	}
-	s.out = append(s.out, upon.ID(r.IntN(n)))
-	return spec.Call{At: at, Verb: dismisses, Peer: s.out[len(s.out)-1]}, true
+	c := s.planned[0]
+	s.planned = s.planned[1:]
+	return c, true
 }
 
 func broadcast(at upon.ID, number int) spec.Call {
@@ -121,7 +136,7 @@ func broadcast(at upon.ID, number int) spec.Call {
 
 // logWorkload draws first how much it has of each sort of request, since a fault seldom needs them all.
 func logWorkload(r *rand.Rand, n, count int) (calls []spec.Call) {
-	members, reads, saves, at := drawReshuffle(r), []int{0, 0, 2, 8}[r.IntN(4)], []int{0, 0, 2, 6}[r.IntN(4)], upon.ID(0)
+	members, reads, saves, at := drawReshuffle(r, n), []int{0, 0, 4, 10}[r.IntN(4)], []int{0, 0, 2, 6}[r.IntN(4)], upon.ID(0)
 	if count > 20 {
 		members.odds, reads, saves = min(members.odds, 1), 3, 1
 	}

@@ -141,7 +141,7 @@ func request(at upon.ID, verb string, args ...string) spec.Call {
 
 // storeWorkload writes values that all differ. Half of its runs have clients, which often try an earlier command again somewhere.
 func storeWorkload(r *rand.Rand, n, count int) (calls []spec.Call) {
-	members, clients, looks := drawReshuffle(r), []int{0, 0, 0, 1, 2, 4}[r.IntN(6)], []int{1, 4, 8}[r.IntN(3)]
+	members, clients, looks := drawReshuffle(r, n), []int{0, 0, 0, 1, 2, 4}[r.IntN(6)], []int{1, 4, 8}[r.IntN(3)]
 	if count > 20 {
 		members.odds, clients, looks = min(members.odds, 1), 2, 4
 	}

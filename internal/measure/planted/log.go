@@ -71,7 +71,7 @@ func sharedByLogs() []Fault {
 	file := func(algorithm, name string) func(string, string, ...string) Fault {
 		return in(algorithm, "consensus/smr/"+name+".go")
 	}
-	reads, lease := file("raft", "reads"), file("raft lease=1s drift=50", "lease")
+	reads, lease := file("raft", "reads"), file("raft lease=200ms drift=90", "lease")
 	return []Fault{
 		reads("reads-at-a-leader-unasked", "LOG7", "s.Current && l.holdsLease(s.Members)", "s.Current"),
 		reads("vouches-for-any-leader", "LOG7", "m.Reign == l.reign && !l.identity.blank()", "!l.identity.blank()"),
@@ -79,8 +79,8 @@ func sharedByLogs() []Fault {
 		reads("takes-the-answer-to-an-earlier-ask", "LOG7", " && m.Ask == l.lastAsk()", ""),
 		reads("answers-before-it-has-caught-up", "LOG7", " && r.due[0].index <= l.ledger.Mark.Index", ""),
 		lease("allows-for-no-drift", "LOG7", "(1-l.config.Drift)", "1"),
-		lease("forgets-its-pledge", "LOG7", "	l.pledge(terms{Length: l.lease.longest})\n", ""),
-		lease("counts-a-lease-from-the-answer", "LOG7", "t.Sent+time.Duration", "l.p.Now()+time.Duration"),
+		file("multi-paxos lease=5s", "lease")("forgets-its-pledge", "LOG7", "	l.pledge(terms{Length: l.lease.longest})\n", ""),
+		file("raft lease=300ms", "lease")("counts-a-lease-from-the-answer", "LOG7", "t.Sent+time.Duration", "l.p.Now()+time.Duration"),
 		file("raft", "forward")("delivers-a-batch-again", "LOG2 LOG6", "if !b.follows(*last) {", "if false {"),
 		file("raft", "rejoin")("forgets-that-it-restarted", "LOG1 LOG6 LOG7", "i.Life.Starts++", "i.Life.Starts = 1"),
 		file("multi-paxos", "checkpoint")("restores-an-older-checkpoint", lostEntry, "t.index <= l.ledger.Mark.Index", "t.index < 0"),
