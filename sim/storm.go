@@ -14,7 +14,7 @@ type Workload struct {
 	// Make is called so many times, with 0, 1, 2, …
 	Requests int
 	Make     func(i int)
-	// Favour, if set, has the next request be one of a process, if that has any ready, and reports whether it has.
+	// Favour has the next request be one of a process, if that has any ready, and reports whether it has. Led needs it, and Ready.
 	Favour func(at upon.ID) bool
 	// Ready, if set, reports whether Make has anything to do now.
 	Ready func() bool
@@ -56,7 +56,7 @@ func (w *World) Storm(r *rand.Rand, load Workload) error {
 		s.blow()
 	case s.Deep && model.MaxDelay == 0 && !model.Recovery && model.Crashes.Of(w.config.N) > w.config.N/2 && s.chance(certain/8):
 		s.chain()
-	case s.Led && model.MaxDelay == 0 && s.chance(7*certain/8):
+	case s.Led && s.Favour != nil && s.Ready != nil && model.MaxDelay == 0 && s.chance(7*certain/8):
 		s.playReigns()
 	case !s.Led && s.goesInRounds():
 		s.playRounds()

@@ -27,7 +27,7 @@ import (
 
 const (
 	broadcasts, syncs, checkpoints, admits, dismisses = "broadcasts", "syncs", "checkpoints", "admits", "dismisses"
-	delivers, resumes, synced, seats                  = "delivers", "resumes", "is", "seats"
+	delivers, resumes, synced, seats                  = "delivers", "resumes", "is-in-sync", "seats"
 )
 
 // Log is LOG1 to LOG9.
@@ -58,7 +58,7 @@ var Log = spec.Spec[smr.Log]{
 				tell(0, all)
 			})
 		}},
-		{Form: synced + " in sync", Past: "synced"},
+		{Form: synced, Past: "synced"},
 		seating[smr.Log](),
 	},
 	Workload:  func(r *rand.Rand, n int) []spec.Call { return logWorkload(r, n, 5+r.IntN(14)) },

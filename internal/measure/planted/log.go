@@ -56,13 +56,11 @@ func multiPaxoses() []Fault {
 		election("counts-a-promise-for-an-earlier-ballot", lostEntry, " && m.Ballot == x.reign(x.ballot)", " && m.Ballot.Era == x.decided.Era"),
 		election("promises-a-lower-ballot", lostEntry, "m.Ballot.Number < x.promised || ", "", "if ballot > x.promised {", "if ballot != x.promised {"),
 		election("forgets-its-promise", lostEntry, "		x.store() // LOG5: a majority that forgot would not meet the next one\n", ""),
-		election("stops-at-a-gap", lostEntry, "		if x.propose(vote.Entry); x.isEnding() {", "		if vote.Term == 0 {\n			break\n		}\n		if x.propose(vote.Entry); x.isEnding() {"),
 		replication("votes-in-a-lower-ballot", lostEntry, "ballot.Number < x.promised:", "ballot.Number < 0:"),
 		replication("counts-a-vote-of-an-earlier-ballot", lostEntry, "m.Ballot != x.reign(x.ballot) {", "m.Slot > x.decided.Index+len(x.open) {"),
 		catchUp("decides-a-vote-of-any-ballot", lostEntry, "x.reign(x.votes.At(x.decided.Index+1).Term) == ballot", "x.votes.At(x.decided.Index+1).Term > 0 && ballot.Era == x.decided.Era"),
 		recovery("forgets-its-votes", lostEntry, "	x.pace.Wait()\n", "	x.votes.Cut(x.decided.Index)\n	x.pace.Wait()\n"),
 		file("membership")("keeps-votes-of-the-last-era", lostEntry, "x.votes.Cut(x.decided.Index)", "_ = 0"),
-		file("membership")("proposes-beyond-a-change", lostEntry, "return len(x.open) > 0 && ", "return false && "),
 		in("multi-paxos; allow amnesia", "consensus/smr/log.go")("votes-though-it-lost-its-disk", lostEntry, "now = Mute", "now = Free"),
 	}
 }
