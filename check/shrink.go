@@ -92,9 +92,12 @@ func (c *campaign) counterexample(f finding, number int) *Counterexample {
 	if c.unshrunk {
 		return c.runner.shrink(f, number, 0).conclude()
 	}
-	others, tries, work, last := 6, 600, 2_000_000, 2_000_000
-	if c.stack.Led { // its moves are dearer
-		others, tries, work, last = 3, 600, 1_000_000, 1_000_000
+	others, tries, work, last, enough := 6, 600, 2_000_000, 2_000_000, short
+	if c.stack.Led { // its moves are dearer, and an election alone takes several lines
+		others, tries, work, last, enough = 3, 300, 1_000_000, 3_000_000, 20
+		if !f.finite() {
+			last = work
+		}
 	} else if c.stack.Deep {
 		tries, work = 6000, 4_000_000
 	}
@@ -102,7 +105,7 @@ func (c *campaign) counterexample(f finding, number int) *Counterexample {
 	if f.property != nil {
 		open = []spec.Property{*f.property}
 	}
-	for i, found := 1, 0; i <= tries && found < others && work > 0 && len(best.script.Lines)+short*soliloquies(best.script) > short; i++ {
+	for i, found := 1, 0; i <= tries && found < others && work > 0 && len(best.script.Lines)+enough*soliloquies(best.script) > enough; i++ {
 		n := max(c.least, min(2, c.most), len(best.script.Names)-i%2)
 		if c.stack.Deep && i%2 == 1 {
 			n = min(max(3, c.least), c.most)

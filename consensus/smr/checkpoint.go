@@ -18,6 +18,7 @@ type (
 	fetch struct{ Index, Part int }
 	part  struct {
 		Head   head
+		Nonce  int // of the source, which may have had another checkpoint before it lost its disk
 		Number int
 		Body   any
 	}
@@ -39,8 +40,9 @@ type archive struct {
 }
 
 type transfer struct {
-	index int
-	parts []any
+	index, nonce int
+	parts        []any
+	moving       bool // a part has come since it last asked again
 }
 
 func (l *log) storedHead() *upon.Stable[head]    { return upon.NewStable[head](l.module, "checkpoint") }
@@ -104,6 +106,11 @@ func (l *log) resume(from ledger, parts []any) {
 // upon event ⟨protocol, Behind | q⟩
 func (l *log) onBehind(q upon.ID) {
 	t, _ := l.archive.incoming.Get(q)
+	if t.moving {
+		t.moving = false
+		l.archive.incoming.Put(q, t)
+		return
+	}
 	l.net.Send(q, fetch{t.index, len(t.parts)})
 }
 
@@ -114,14 +121,15 @@ func (l *log) onFetch(q upon.ID, m fetch) {
 		m.Part = 0
 	}
 	body, _ := l.storedParts().Load(strconv.Itoa(m.Part))
-	l.net.Send(q, part{stored, m.Part, body})
+	l.net.Send(q, part{stored, l.nonce(), m.Part, body})
 }
 
 // upon event ⟨Deliver | q, [PART, head, number, body]⟩
 func (l *log) onPart(q upon.ID, m part) {
 	t, _ := l.archive.incoming.Get(q)
-	if index := m.Head.Ledger.Mark.Index; index > t.index {
-		t = transfer{index: index}
+	if index := m.Head.Ledger.Mark.Index; index > t.index || m.Nonce != t.nonce {
+		t = transfer{index: index, nonce: m.Nonce}
+		l.archive.incoming.Put(q, t)
 	} else if index < t.index {
 		return
 	}
@@ -132,7 +140,7 @@ func (l *log) onPart(q upon.ID, m part) {
 	if m.Number != len(t.parts) {
 		return
 	}
-	if t.parts = append(t.parts, m.Body); len(t.parts) < m.Head.Parts {
+	if t.parts, t.moving = append(t.parts, m.Body), true; len(t.parts) < m.Head.Parts {
 		l.archive.incoming.Put(q, t)
 		l.net.Send(q, fetch{t.index, len(t.parts)})
 		return

@@ -138,6 +138,7 @@ func (l *log) onReign() {
 
 // upon event ⟨protocol, Beat⟩
 func (l *log) onBeat(struct{}) {
+	l.ageRoster()
 	l.resend()
 	if l.leads() && (l.poll.serving != nil || l.config.Lease > 0) {
 		l.probe()

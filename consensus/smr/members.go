@@ -11,7 +11,7 @@ import (
 //
 // A change can stop the system for good: dismiss one of three, when another is dead. So while one is due each process
 // tells the leader that it is present, and the leader makes only a change after which a majority is. That a newcomer is
-// present shows too that it has caught up as far as the wish.
+// present shows too that it has caught up as far as the wish. Nothing can rule out a crash just after that.
 type (
 	wish struct {
 		Process upon.ID
@@ -22,7 +22,8 @@ type (
 
 // roster is what a leader has heard in this reign.
 type roster struct {
-	present   upon.Group
+	present   upon.Group // of late
+	beats     int
 	rejoining []Change // without their members
 }
 
@@ -53,6 +54,15 @@ func (l *log) onWish(w wish) {
 func (l *log) tellAll() {
 	for q := range upon.ID(l.p.N()) {
 		l.tell(q)
+	}
+}
+
+// ageRoster is for each heartbeat of a leader.
+func (l *log) ageRoster() {
+	if r := &l.roster; r.present != (upon.Group{}) {
+		if r.beats++; r.beats == beatsInATimeout {
+			r.present, r.beats = upon.Group{}, 0
+		}
 	}
 }
 

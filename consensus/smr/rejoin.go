@@ -12,7 +12,8 @@ import (
 // An empty disk may be new, or may have held votes that a majority counted on. So a process that finds one is blank: it learns
 // what is committed, but has no say. It draws a nonce, and calls the roll until one of two things has happened.
 //
-//   - Every other process answers that it is blank too. The system is new, and this is a founder.
+//   - Every process, while blank, has shown it the same list of all their nonces. So all were blank at once, when the last
+//     of those was drawn: the system is new. A founder vouches for any process on that list which is still waiting.
 //   - The leader has put the nonce in a [Change], and that is committed.
 //
 // That entry was made after the loss, and committed by others. So the process now has all that was committed with its
@@ -27,17 +28,14 @@ type identity struct {
 // papers are what stable storage has of it.
 type papers struct {
 	Life life // zero while it is blank
-	// Nonces has its own. With it are those of the processes that it has found blank, for which a founder
-	// vouches: they may not have heard from it before it ceased to be.
+	// Nonces has one for each process that it has found blank, and its own.
 	Nonces []int
 	Lost   bool // it is known to have run before
 }
 
 type roll struct {
-	Nonce    int   // the sender's
-	Yours    int   // the receiver's, as far as the sender knows
-	Founders []int // their nonces, if the sender is one
-	Answer   bool
+	Nonces  []int
+	Founded bool // by those
 }
 
 func (i *identity) blank() bool { return i.Life == life{} }
@@ -61,43 +59,60 @@ func (l *log) loadIdentity() {
 	l.storedPapers().Store(i.papers)
 }
 
-func (l *log) nonce() int { return l.identity.Nonces[l.p.Self()] }
+// nonce is 0 for a process that has never been blank.
+func (l *log) nonce() int {
+	if l.identity.Nonces == nil {
+		return 0
+	}
+	return l.identity.Nonces[l.p.Self()]
+}
 
 // upon event ⟨Init⟩, and then ⟨Timeout⟩ for as long as it is blank
 func (l *log) callRoll() {
-	if !l.identity.blank() {
-		return
+	if l.identity.blank() {
+		l.identity.timer = l.module.After(l.config.Timeout/beatsInATimeout, l.callRoll)
+		l.sendRoll(upon.GroupOf(l.p.All()...))
+		l.countRoll()
 	}
-	l.identity.timer = l.module.After(l.config.Timeout/beatsInATimeout, l.callRoll)
-	for _, q := range l.p.All() {
-		if q != l.p.Self() {
-			l.net.Send(q, roll{Nonce: l.nonce(), Yours: l.identity.Nonces[q]})
-		}
-	}
-	l.countRoll()
 }
 
-// upon event ⟨Deliver | q, [ROLL, nonce, yours, founders]⟩
+func (l *log) sendRoll(to upon.Group) {
+	SendToOthers(l.p, l.net, to, roll{slices.Clone(l.identity.Nonces), !l.identity.blank()})
+}
+
+// upon event ⟨Deliver | q, [ROLL, nonces, founded]⟩
 func (l *log) onRoll(q upon.ID, m roll) {
 	switch i := &l.identity; {
-	case i.blank() && i.Lost:
+	case m.Founded:
+		if i.blank() && m.Nonces[l.p.Self()] == l.nonce() { // LOG5: it does not speak for a later life
+			i.Nonces = slices.Clone(m.Nonces)
+			l.speakAs(life{Starts: 1})
+		}
 	case i.blank():
-		if !m.Answer {
-			l.net.Send(q, roll{Nonce: l.nonce(), Yours: m.Nonce, Answer: true})
+		if !i.Lost {
+			l.onBlank(q, m)
 		}
-		if m.Yours != l.nonce() { // LOG5: it may be from the time when the system was new
-			return
-		}
-		i.Nonces[q] = m.Nonce
-		if i.echoed.Add(q); m.Founders != nil {
-			i.Nonces, i.echoed = slices.Clone(m.Founders), upon.GroupOf(l.p.All()...)
-		}
-		l.countRoll()
-	case m.Answer:
-	case i.Life.Rejoined == 0 && i.Nonces != nil && i.Nonces[q] == m.Nonce:
-		l.net.Send(q, roll{Nonce: l.nonce(), Yours: m.Nonce, Founders: i.Nonces, Answer: true})
+	case i.Life.Rejoined == 0 && i.Nonces != nil && i.Nonces[q] == m.Nonces[q]:
+		l.sendRoll(upon.GroupOf(q))
 	case l.leads():
-		l.onRejoin(Change{Rejoins: q, Nonce: m.Nonce})
+		l.roster.present.Remove(q)
+		l.onRejoin(Change{Rejoins: q, Nonce: m.Nonces[q]})
+	}
+}
+
+func (l *log) onBlank(q upon.ID, m roll) {
+	i := &l.identity
+	if i.Nonces[q] != m.Nonces[q] { // LOG5: that each was blank at some time is not enough
+		i.Nonces[q], i.echoed = m.Nonces[q], upon.Group{}
+		to := upon.GroupOf(q)
+		if !slices.Contains(i.Nonces, 0) {
+			to = upon.GroupOf(l.p.All()...)
+		}
+		l.sendRoll(to)
+	}
+	if slices.Equal(m.Nonces, i.Nonces) && !slices.Contains(i.Nonces, 0) {
+		i.echoed.Add(q)
+		l.countRoll()
 	}
 }
 
@@ -116,6 +131,7 @@ func (l *log) onRejoin(c Change) {
 func (l *log) noteRejoining() {
 	if own := l.ledger.Senders[l.p.Self()]; l.identity.blank() && own.Nonce == l.nonce() {
 		l.speakAs(life{own.Rejoined, 1})
+		l.pledge(terms{Length: l.config.Lease}) // LOG7: a leader may still count on a pledge that it has lost
 	}
 }
 

@@ -21,7 +21,7 @@
 //   - LOG9, membership: a process that is admitted becomes a member, and one that is dismissed ceases to be.
 //
 // Safety needs no assumption about time or crashes. Liveness needs a majority of the members to stay up in the
-// end, and delays to have some bound. In the first of these runs P1 had delivered b, which its crash may not undo:
+// end, and delays to have some bound; a new system needs all its processes once, for a [Config.RollCall]. In the first of these runs P1 had delivered b, which its crash may not undo:
 //
 //	P1  a b X           P1  a b X
 //	P2  a       c       P2  a       b c
@@ -86,6 +86,7 @@ type Config struct {
 	// Lease, if above zero, lets a leader answer a Sync by itself for so long after a majority has vouched for it. No
 	// other can be elected meanwhile. LOG7 then rests on Drift, which must be set: the largest share by which one
 	// clock may run slower than another, such as 0.01. A clock that stops while its machine sleeps breaks any bound.
+	// Both are the same at every process.
 	Lease time.Duration
 	Drift float64
 	// Batch is the most messages in an entry, and the most entries in a message: by default, as many as make 256 KiB.
@@ -94,7 +95,7 @@ type Config struct {
 	// 8 MiB, and none if it is negative.
 	Trail int
 	// RollCall has a process with empty stable storage ask all the others whether the system is new, even where its
-	// runtime knows its [upon.Process.Past], as the simulator does. It always asks where that does not.
+	// runtime knows its [upon.Process.Past], as the simulator does. It always asks where that does not. If all have lost their disks, they found a new system.
 	RollCall bool
 }
 

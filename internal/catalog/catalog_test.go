@@ -115,6 +115,17 @@ func TestDynamoHoldsWithOtherQuorumsAndWithDisksLost(t *testing.T) {
 	}
 }
 
+func TestLogsHoldWithLeasesWithDisksLostAndUnderAStore(t *testing.T) {
+	for _, log := range []string{"raft", "multi-paxos"} {
+		for _, name := range []string{log + " lease=200ms; allow amnesia", log + " batch=1000", "replicated-store over " + log + "; allow amnesia", "to-consensus over " + log + "; model fail-silent"} {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				holds(t, stackOf(t, name), check.Schedules(*schedules/6))
+			})
+		}
+	}
+}
+
 func TestConsensusAndTotalOrderMakeEachOther(t *testing.T) {
 	total, agreed := []string{"RB1", "RB2", "RB3", "RB4", "TO"}, []string{"C1", "C2", "C3", "C4"}
 	uniformTotal, uniform := append(slices.Clone(total), "URB4", "UTO"), append(slices.Clone(agreed), "UC4")
@@ -219,6 +230,7 @@ func TestTheCheckerFindsEachLesson(t *testing.T) {
 		"eager-rb; model fail-arbitrary":                              "no-creation",
 		"gossip":                                                      "agreement",
 		"abd; allow half-quorums":                                     "linearizability",
+		"raft; allow half-quorums":                                    "total-order",
 		"abd; allow amnesia":                                          "linearizability",
 	})
 }

@@ -152,7 +152,7 @@ func (c *Client[C, R]) seat(ctx context.Context, q upon.ID, member bool) error {
 		members, changed := c.status.Members, c.changed
 		c.mu.Unlock()
 		if members.Has(q) == member {
-			break
+			return c.Read(ctx, func() {}) // which only the new members can answer, so they know of the change
 		}
 		select {
 		case <-changed:

@@ -197,7 +197,8 @@ func cluesOf(h *spec.History, commands []spec.Operation) clues {
 			c.writers[written(r)]++
 		}
 		if o.Answers == nil && (r.Verb == swaps || r.Verb == moves) {
-			c.tested[r.Args[1]], c.tested[r.Args[0]] = true, c.tested[r.Args[0]] || r.Verb == moves
+			c.tested[r.Args[1]] = true
+			c.tested[r.Args[0]] = c.tested[r.Args[0]] || r.Verb == moves
 		}
 	}
 	return c

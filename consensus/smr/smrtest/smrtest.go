@@ -13,6 +13,9 @@
 //
 // All processes are founders. Safety binds every process, in each of its lives, whatever disks are
 // lost. Liveness is judged if a majority has stayed up with its disks, among any members that there may have been.
+//
+// Both rest on the simulator's telling a first start from a lost disk. With [smr.Config.RollCall] a log does without that, and
+// the check then finds its two limits: it never starts if a process is down from the first, and starts anew if every disk is lost.
 package smrtest
 
 import (
