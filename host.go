@@ -57,8 +57,9 @@ type HostConfig struct {
 	Quorum func(n int) int
 	// Overreach has [Process.Tolerate] accept any number of faults.
 	Overreach bool
-	// Past is what [Process.Past] gives.
-	Past Past
+	// These are what [Process.Past] and [Process.Diskless] give.
+	Past     Past
+	Diskless bool
 	// Strict is for a runtime that passes values as they are. It refuses those that a real one could not decode: see [Register].
 	Strict bool
 }
@@ -87,7 +88,7 @@ type step struct {
 
 // NewHost makes a process with no modules. Build its stack in a first call of Do.
 func NewHost(c HostConfig) *Host {
-	h := &Host{Process{self: c.Self, n: c.N, quorum: c.Quorum, overreach: c.Overreach, past: c.Past, runtime: c.Runtime, strict: c.Strict}}
+	h := &Host{Process{self: c.Self, n: c.N, quorum: c.Quorum, overreach: c.Overreach, past: c.Past, diskless: c.Diskless, runtime: c.Runtime, strict: c.Strict}}
 	p := &h.p
 	if p.quorum == nil {
 		p.quorum = majority

@@ -28,6 +28,7 @@ type Process struct {
 	n         int
 	quorum    func(n int) int `state:"-"`
 	overreach bool            `state:"-"`
+	diskless  bool            `state:"-"`
 	past      Past            `state:"-"`
 	runtime   Runtime         `state:"-"`
 	net       network
@@ -132,6 +133,9 @@ const (
 
 // Past gives what the runtime vouches for. It is for a constructor.
 func (p *Process) Past() Past { return p.past }
+
+// Diskless reports whether the process has no disk, and so never recovers. What it would store only for a recovery, it then need not.
+func (p *Process) Diskless() bool { return p.diskless }
 
 // Runtime is for the packages that come with a runtime, such as the simulator's
 // oracles. An algorithm never calls it.

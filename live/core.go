@@ -65,7 +65,7 @@ func newCore(config Config) *core {
 	}
 	c.progress.L, c.decoder.Refresh = &c.mu, c.learnTypes
 	c.next, c.stored, c.watched = newBatch(len(c.Hosts)), map[string][]byte{}, make([]watched, len(c.Hosts))
-	c.host = upon.NewHost(upon.HostConfig{Self: c.Self, N: len(c.Hosts), Runtime: (*world)(c), Strict: true, Past: c.Past})
+	c.host = upon.NewHost(upon.HostConfig{Self: c.Self, N: len(c.Hosts), Runtime: (*world)(c), Strict: true, Past: c.Past, Diskless: c.Dir == ""})
 	return c
 }
 

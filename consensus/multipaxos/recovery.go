@@ -9,8 +9,9 @@ type word struct{ Promised, Ballot, Decided int }
 func (x *paxos) store() { x.stable.Store(word{x.promised, x.ballot, x.decided.Index}) }
 
 func (x *paxos) vote(slot int, r smr.Record) {
-	x.votes.Put(slot, r)
-	x.store()
+	if x.votes.Put(slot, r); !x.p.Diskless() {
+		x.store()
+	}
 }
 
 // Start is upon event ⟨Init⟩ and ⟨Recovery⟩. In a new system the founder of the lowest rank stands at once.

@@ -12,6 +12,7 @@ import (
 // and of that one the term. An index that has not been put has the zero Record.
 type Journal struct {
 	stable  *upon.StableMap[Record]
+	durable bool
 	config  Config
 	base    int
 	records []Record // from the base on
@@ -19,7 +20,7 @@ type Journal struct {
 
 // NewJournal declares one, which is empty until [Journal.Load].
 func NewJournal(m *upon.Module, c Config) *Journal {
-	return &Journal{stable: upon.NewStableMap[Record](m, "log"), config: c.filled(m.Process()), records: make([]Record, 1, 8)}
+	return &Journal{stable: upon.NewStableMap[Record](m, "log"), durable: !m.Process().Diskless(), config: c.filled(m.Process()), records: make([]Record, 1, 8)}
 }
 
 // Load brings back what follows a mark, and frees the rest.
@@ -76,8 +77,9 @@ func (j *Journal) Copy(first, last int) []Record {
 
 // Put stores a record at an index above the base.
 func (j *Journal) Put(i int, r Record) {
-	*j.place(i) = r
-	j.stable.Store(strconv.Itoa(i), r)
+	if *j.place(i) = r; j.durable {
+		j.stable.Store(strconv.Itoa(i), r)
+	}
 }
 
 func (j *Journal) place(i int) *Record {
@@ -110,7 +112,7 @@ func (j *Journal) Rebase(to Mark) {
 }
 
 func (j *Journal) erase(first, last int) {
-	for i := first; i <= last; i++ {
+	for i := first; i <= last && j.durable; i++ {
 		j.stable.Delete(strconv.Itoa(i))
 	}
 }
