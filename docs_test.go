@@ -34,7 +34,7 @@ func TestTheREADMEShowsARealReport(t *testing.T) {
 }
 
 func TestTheManualsScenariosHold(t *testing.T) {
-	for _, page := range []string{"docs/scenarios.md", "docs/rounds.md", "docs/replication.md"} {
+	for _, page := range []string{"docs/scenarios.md", "docs/rounds.md", "docs/replication.md", "docs/logs.md"} {
 		script, err := scenario.Parse(page, strings.NewReader(fenced(t, page, "upon")), catalog.Stack)
 		require.NoError(t, err)
 		run, err := check.Play(script)

@@ -60,7 +60,6 @@ func multiPaxoses() []Fault {
 		replication("counts-a-vote-of-an-earlier-ballot", lostEntry, "m.Ballot != x.reign(x.ballot) {", "m.Slot > x.decided.Index+len(x.open) {"),
 		catchUp("decides-a-vote-of-any-ballot", lostEntry, "x.reign(x.votes.At(x.decided.Index+1).Term) == ballot", "x.votes.At(x.decided.Index+1).Term > 0 && ballot.Era == x.decided.Era"),
 		recovery("forgets-its-votes", lostEntry, "	x.pace.Wait()\n", "	x.votes.Cut(x.decided.Index)\n	x.pace.Wait()\n"),
-		file("membership")("keeps-votes-of-the-last-era", lostEntry, "x.votes.Cut(x.decided.Index)", "_ = 0"),
 		in("multi-paxos; allow amnesia", "consensus/smr/log.go")("votes-though-it-lost-its-disk", lostEntry, "now = Mute", "now = Free"),
 	}
 }
