@@ -196,7 +196,7 @@ func connect(ctx context.Context, messages <-chan *raftpb.Message, to chan<- *ra
 	in := must(listener.Accept())
 	sure(listener.Close())
 	go func() {
-		defer out.Close()
+		defer func() { sure(out.Close()) }()
 		for b, err := []byte(nil), error(nil); err == nil; _, err = out.Write(b) {
 			select {
 			case <-ctx.Done():
@@ -209,7 +209,7 @@ func connect(ctx context.Context, messages <-chan *raftpb.Message, to chan<- *ra
 		}
 	}()
 	go func() {
-		defer in.Close()
+		defer func() { sure(in.Close()) }()
 		reader, b := bufio.NewReaderSize(in, 1<<16), make([]byte, 4)
 		for {
 			if _, err := io.ReadFull(reader, b[:4]); err != nil {

@@ -116,11 +116,12 @@ func (m Model) WithLinks(l Links) Model {
 // String gives the name and the main assumptions.
 func (m Model) String() string {
 	traits := []string{m.Links.String() + " links", "asynchronous", m.Crashes.String()}
-	if m.MaxDelay > 0 {
+	switch {
+	case m.MaxDelay > 0:
 		traits[1] = fmt.Sprintf("delays up to %v", m.MaxDelay)
-	} else if m.LockStep {
+	case m.LockStep:
 		traits[1] = "in rounds"
-	} else if m.Drift > 0 {
+	case m.Drift > 0:
 		traits[1] = fmt.Sprintf("asynchronous, clocks within %d%%", m.Drift)
 	}
 	if m.Lies {

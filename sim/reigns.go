@@ -112,7 +112,8 @@ func (r *reigns) elect() bool {
 		if r.chance(r.echo) {
 			left = r.r.IntN(4 * r.court.Len())
 		}
-		for ; left > 0 && !r.leads(r.star) && r.step(); left-- {
+		for left > 0 && !r.leads(r.star) && r.step() {
+			left--
 		}
 		if r.leads(r.star) {
 			return true

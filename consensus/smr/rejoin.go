@@ -45,11 +45,12 @@ func (l *log) storedPapers() *upon.Stable[papers] {
 }
 
 func (l *log) loadIdentity() {
-	i, past, found := &l.identity, l.p.Past(), false
+	i, past := &l.identity, l.p.Past()
 	if l.config.RollCall {
 		past = upon.UnknownPast
 	}
-	switch i.papers, found = l.storedPapers().Load(); {
+	stored, found := l.storedPapers().Load()
+	switch i.papers = stored; {
 	case !i.blank() || !found && past == upon.NeverRan:
 		i.Life.Starts++ // LOG2, LOG7: a batch or an ask of the last life must not pass for one of this
 	case !found:

@@ -95,7 +95,8 @@ func (c *Client[C, R]) await(ctx context.Context, x *call[C, R]) (result R, err 
 	if err := ctx.Err(); err != nil {
 		return result, err
 	}
-	q, answered := &c.queue, false
+	var answered bool
+	q := &c.queue
 	if !q.add(x) {
 		return result, c.node.Err()
 	}

@@ -150,9 +150,10 @@ func creation(h *spec.History) *spec.Violation {
 func overtaking(h *spec.History) *spec.Violation {
 	times, previous, latest := map[string]int{}, map[string]spec.Event{}, make([]*spec.Event, h.N())
 	for i, e := range h.Events {
-		if e.Verb == spec.Crashes {
+		switch e.Verb {
+		case spec.Crashes:
 			latest[e.At] = nil
-		} else if e.Verb == broadcasts {
+		case broadcasts:
 			if times[e.Args[0]]++; latest[e.At] != nil {
 				previous[e.Args[0]] = *latest[e.At]
 			}
@@ -220,9 +221,10 @@ func agreement(h *spec.History) *spec.Violation {
 func validity(h *spec.History) *spec.Violation {
 	owed := make([][]spec.Event, h.N())
 	last, _ := walk(h, func(e spec.Event, _, _ []string) *spec.Violation {
-		if e.Verb == broadcasts {
+		switch e.Verb {
+		case broadcasts:
 			owed[e.At] = append(owed[e.At], e)
-		} else if e.Verb == spec.Crashes {
+		case spec.Crashes:
 			owed[e.At] = nil
 		}
 		return nil

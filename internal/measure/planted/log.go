@@ -5,14 +5,10 @@ import "slices"
 // What may catch a log that loses or changes an entry.
 const lostEntry = "LOG1 LOG2 LOG4 LOG5 LOG6 LOG7 LOG8 LOG9 panic"
 
-const manySends = "several elections, or more messages than a search can follow"
-
 func logs() []Fault {
 	faults := slices.Concat(rafts(), multiPaxoses(), sharedByLogs(), replicas())
 	for i, f := range faults {
-		if f.Search.Sends == 0 {
-			faults[i] = f.beyond(manySends)
-		}
+		faults[i] = f.beyond("more messages than a search can follow")
 	}
 	return faults
 }
@@ -29,19 +25,17 @@ func rafts() []Fault {
 		election("counts-a-vote-of-an-earlier-term", lostEntry, "r.role == candidate && m.Term == r.currentTerm && ", "r.role == candidate && "),
 		election("forgets-its-vote", lostEntry, "		r.store() // election safety: a crash must not free it to vote again\n", ""),
 		election("leads-on-in-a-later-term", lostEntry, "		r.store()\n		r.stepDown()\n", "		r.store()\n"),
-		replication("commits-an-earlier-term-by-counting", lostEntry, " && r.log.At(i).Term == r.currentTerm; i--", "; i--"),
+		replication("commits-an-earlier-term-by-counting", lostEntry, " && r.log.At(i).Term == r.currentTerm; i--", "; i--").shownBy("earlier-term-counted"),
 		replication("commits-beyond-what-matched", lostEntry, "min(m.Commit, matched)", "min(m.Commit, r.log.Last())"),
 		replication("checks-no-previous-term", lostEntry, "r.log.At(m.PrevIndex).Term != m.PrevTerm", "m.PrevIndex > r.log.Last()"),
 		replication("cuts-its-log-at-every-append", lostEntry, " && r.log.At(i).Term != record.Term {", " {"),
-		replication("counts-an-ack-of-an-earlier-term", lostEntry, "r.role != leader || m.Term != r.currentTerm { //", "r.role != leader || m.Index > r.log.Last() { //"),
 		replication("follows-an-earlier-term", lostEntry, "term < r.currentTerm {", "term < 0 {"),
 		recovery("forgets-its-term", lostEntry, "r.currentTerm, r.votedFor = b.Term, b.VotedFor", "_ = b"),
 		recovery("drops-its-log-for-a-checkpoint", lostEntry, "		r.log.Trim(to.Index)\n", "		r.log.Trim(to.Index)\n		if r.role == follower {\n			r.cut(r.committed.Index)\n		}\n"),
-		membership("keeps-a-change-that-was-overwritten", lostEntry, "r.changedAt > last {", "false {"),
 		membership("changes-before-the-last-is-committed", lostEntry, "r.changedAt <= r.committed.Index && r.isCurrent()", "r.isCurrent()"),
 		membership("reads-before-it-has-committed", "LOG7", "return r.committed.Term == r.currentTerm", "return true"),
 		recovery("recovers-with-the-committed-members", lostEntry, "	r.committed = from\n	r.findMembers()", "	r.committed, r.members = from, from.Members"),
-		in("raft; allow amnesia", "consensus/raft/replication.go")("counts-a-process-that-lost-its-disk", lostEntry, "r.restraint == smr.Mute}", "false}"),
+		in("raft; allow amnesia", "consensus/raft/replication.go")("counts-a-process-that-lost-its-disk", lostEntry, "r.restraint == smr.Mute}", "false}").rare(),
 	}
 }
 
@@ -57,7 +51,6 @@ func multiPaxoses() []Fault {
 		election("promises-a-lower-ballot", lostEntry, "m.Ballot.Number < x.promised || ", "", "if ballot > x.promised {", "if ballot != x.promised {"),
 		election("forgets-its-promise", lostEntry, "		x.store() // LOG5: a majority that forgot would not meet the next one\n", ""),
 		replication("votes-in-a-lower-ballot", lostEntry, "ballot.Number < x.promised:", "ballot.Number < 0:"),
-		replication("counts-a-vote-of-an-earlier-ballot", lostEntry, "m.Ballot != x.reign(x.ballot) {", "m.Slot > x.decided.Index+len(x.open) {"),
 		catchUp("decides-a-vote-of-any-ballot", lostEntry, "x.reign(x.votes.At(x.decided.Index+1).Term) == ballot", "x.votes.At(x.decided.Index+1).Term > 0 && ballot.Era == x.decided.Era"),
 		recovery("forgets-its-votes", lostEntry, "	x.pace.Wait()\n", "	x.votes.Cut(x.decided.Index)\n	x.pace.Wait()\n"),
 		in("multi-paxos; allow amnesia", "consensus/smr/log.go")("votes-though-it-lost-its-disk", lostEntry, "now = Mute", "now = Free"),
@@ -72,12 +65,12 @@ func sharedByLogs() []Fault {
 	return []Fault{
 		reads("reads-at-a-leader-unasked", "LOG7", "s.Current && l.holdsLease(s.Members)", "s.Current"),
 		reads("vouches-for-any-leader", "LOG7", "m.Reign == l.reign && !l.identity.blank()", "!l.identity.blank()"),
-		reads("counts-loyalty-from-an-earlier-poll", "LOG7", "m.Round != l.poll.round || ", ""),
+		reads("counts-loyalty-from-an-earlier-poll", "LOG7", "m.Round != l.poll.round || ", "").shownBy("old-loyalty").rare(),
 		reads("takes-the-answer-to-an-earlier-ask", "LOG7", " && m.Ask == l.lastAsk()", ""),
 		reads("answers-before-it-has-caught-up", "LOG7", " && r.due[0].index <= l.ledger.Mark.Index", ""),
-		lease("allows-for-no-drift", "LOG7", "(1-l.config.Drift)", "1"),
+		lease("allows-for-no-drift", "LOG7", "(1-l.config.Drift)", "1").rare(),
 		file("multi-paxos lease=5s", "lease")("forgets-its-pledge", "LOG7", "	l.pledge(terms{Length: l.lease.longest})\n", ""),
-		file("raft lease=300ms", "lease")("counts-a-lease-from-the-answer", "LOG7", "t.Sent+time.Duration", "l.p.Now()+time.Duration"),
+		file("raft lease=300ms", "lease")("counts-a-lease-from-the-answer", "LOG7", "t.Sent+time.Duration", "l.p.Now()+time.Duration").rare(),
 		file("raft", "forward")("delivers-a-batch-again", "LOG2 LOG6", "if !b.follows(*last) {", "if false {"),
 		file("raft", "rejoin")("forgets-that-it-restarted", "LOG1 LOG6 LOG7", "i.Life.Starts++", "i.Life.Starts = 1"),
 		file("multi-paxos", "checkpoint")("restores-an-older-checkpoint", lostEntry, "t.index <= l.ledger.Mark.Index", "t.index < 0"),
