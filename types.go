@@ -14,6 +14,18 @@ import (
 // nowhere. It is for what is left: a payload that a handler takes as an any, and looks into by itself.
 func Register[T any](p *Process) { p.register(reflect.TypeFor[T]()) }
 
+// Unfit says why a T could not be sent or stored and then read again, by a process that knows the same types as this one. It
+// gives nil if it could. It is for a module that would rather refuse a value than fail a step.
+func Unfit[T any](p *Process, v T) error {
+	if _, flaw := value.Copy(v); flaw != nil {
+		return fmt.Errorf("%s. %s", flaw.What, flaw.Remedy)
+	}
+	if _, t := p.strangerWithin(&v); t != nil {
+		return fmt.Errorf("it holds a %v as an interface. First call upon.Register[%[1]v]", t)
+	}
+	return nil
+}
+
 func (p *Process) register(t reflect.Type) {
 	if t != nil && t.Kind() != reflect.Interface && !has(p.types, t) {
 		p.types = append(p.types, t)
@@ -58,10 +70,14 @@ func (p *Process) demand(how string, v any, types int) {
 
 // demandWithin is demand for what a pointer points to, whose own type is known from the code.
 func (p *Process) demandWithin(key string, pointer any) {
-	own := reflect.TypeOf(pointer)
-	if field, t := value.Stranger(pointer, func(t reflect.Type) bool { return t == own || has(p.types, t) || has(usual, t) }); t != nil {
+	if field, t := p.strangerWithin(pointer); t != nil {
 		p.stranger("loaded "+key+", a value", field, t)
 	}
+}
+
+func (p *Process) strangerWithin(pointer any) (field string, t reflect.Type) {
+	own := reflect.TypeOf(pointer)
+	return value.Stranger(pointer, func(t reflect.Type) bool { return t == own || has(p.types, t) || has(usual, t) })
 }
 
 func (p *Process) stranger(how, field string, t reflect.Type) {

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +13,27 @@ import (
 	"github.com/upon/upon/sim/scenario"
 	"github.com/upon/upon/trace"
 )
+
+// glossary names the fields of each kind of message that was sent, and of the records within them.
+func glossary(t trace.Trace) string {
+	const mostEvents = 2000
+	var kinds []string
+	for _, e := range t.Events[:min(len(t.Events), mostEvents)] {
+		if e.Kind != trace.Send {
+			continue
+		}
+		for part := range t.Names.Describe(e.Value).Parts() {
+			var fields []string
+			for _, key := range part.Keys {
+				fields = append(fields, key.Text)
+			}
+			if kind := part.Text + "(" + strings.Join(fields, ", ") + ")"; part.Shape == trace.Record && len(fields) > 1 && !slices.Contains(kinds, kind) {
+				kinds = append(kinds, kind)
+			}
+		}
+	}
+	return text.Paragraph("", text.Safe("The fields of the messages: "+cmp.Or(strings.Join(kinds, "; "), "none")+"."))
+}
 
 // explain is the failure report, for a reader who knows the course and nothing of
 // this package: what is wrong, the run that shows it, and how to see it again.
@@ -36,6 +58,9 @@ func (r *Report) explain(c *Counterexample, repeat string) string {
 			drawing.Steps = 14
 		}
 		parts = append(parts, diagram(c.Trace, c.Model, drawing))
+		if r.Stack.Led { // whose messages are mostly numbers
+			parts = append(parts, glossary(c.Trace))
+		}
 	}
 	for _, note := range r.notes(c) {
 		parts = append(parts, text.Paragraph("", note))

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"archive/zip"
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -104,6 +106,19 @@ func TestACrashStopStackLeavesNothingForTheNextRun(t *testing.T) {
 	dir := t.TempDir()
 	for _, word := range []string{"first", "second"} {
 		startNode(t, "consensus-to over paxos --id 1 --hosts", hostsFile(t, 1), "--dir", dir).types("broadcast " + word).shows("delivers " + word)
+	}
+}
+
+// Each has a checkpoint with the session of ann, entries after it, and recent writes. No release may rewrite them.
+func TestTheLogsOfVersion2StillOpen(t *testing.T) {
+	for _, protocol := range []string{"raft", "multi-paxos"} {
+		stored, err := zip.OpenReader("testdata/" + protocol + "-version-2.zip")
+		require.NoError(t, err)
+		dir := t.TempDir()
+		require.NoError(t, errors.Join(os.CopyFS(dir, stored), stored.Close()))
+		n := startNode(t, "replicated-store over "+protocol+" --id 1 --hosts", hostsFile(t, 1), "--dir", dir)
+		n.types("put k first as ann.1").shows(`answers (true, [""])`)
+		n.types("get k").shows("reads last")
 	}
 }
 

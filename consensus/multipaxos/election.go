@@ -119,7 +119,7 @@ func (x *paxos) count() {
 	}
 }
 
-// lead proposes again what may have been chosen, and nothing for a gap, since the slots after it cannot be delivered until it is filled.
+// lead proposes again what may have been chosen, and a no-op for a gap, since the slots after it cannot be delivered until it is filled.
 func (x *paxos) lead() {
 	latest := x.latestVotes()
 	x.leader, x.promises = x.p.Self(), nil

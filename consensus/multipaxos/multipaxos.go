@@ -22,7 +22,8 @@
 //   - A process commits a slot only after those before it, which say whose majority counts.
 //   - LOG1: once delays are shorter than the waits, some candidate is left alone for long enough, and nobody unseats it.
 //
-// Unlike Raft, it can elect a process that lacks entries, and a process can vote for a slot without having those before it.
+// Unlike Raft, it can elect a process that lacks entries which may have been chosen: a candidate need only have learnt what its
+// voters know to be decided. And a process can vote for a slot without having those before it.
 package multipaxos
 
 import (
@@ -30,7 +31,7 @@ import (
 	"github.com/upon/upon/consensus/smr"
 )
 
-// paxos is one process in all three parts.
+// paxos is one process in all three roles.
 type paxos struct {
 	p      *upon.Process
 	net    upon.Network
@@ -52,9 +53,9 @@ type paxos struct {
 	asked   bool // for what follows decided
 
 	// The proposer:
-	ballot   int // the last that it has tried in this era
-	outbid   int // the highest that it has heard of
-	heir     bool
+	ballot   int          // the last that it has tried in this era
+	outbid   int          // the highest that it has heard of
+	heir     bool         // it is to stand without waiting
 	promises []promise    // while it is a candidate: by process, and zero until it has come
 	open     []upon.Group // while it leads: who has voted for each slot that it has proposed, after decided
 	opening  int          // the slot of its Opening, or 0 if it has none
@@ -81,6 +82,7 @@ func New(p *upon.Process, net upon.Network, c smr.Config) smr.Log {
 	return smr.NewLog(p, net, x, c)
 }
 
+func (x *paxos) Name() string                     { return "Multi-Paxos" }
 func (x *paxos) OnCommit(h func(smr.Commit))      { x.commit.Handle(h) }
 func (x *paxos) OnBeat(h func(struct{}))          { x.beat.Handle(h) }
 func (x *paxos) OnBehind(h func(upon.ID))         { x.behind.Handle(h) }

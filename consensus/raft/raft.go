@@ -93,6 +93,7 @@ func New(p *upon.Process, net upon.Network, c smr.Config) smr.Log {
 	return smr.NewLog(p, net, r, c)
 }
 
+func (r *raft) Name() string                     { return "Raft" }
 func (r *raft) OnCommit(h func(smr.Commit))      { r.commit.Handle(h) }
 func (r *raft) OnBeat(h func(struct{}))          { r.beat.Handle(h) }
 func (r *raft) OnBehind(h func(upon.ID))         { r.behind.Handle(h) }

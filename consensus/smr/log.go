@@ -1,6 +1,10 @@
 package smr
 
-import "github.com/upon/upon"
+import (
+	"fmt"
+
+	"github.com/upon/upon"
+)
 
 // log makes a total order broadcast of a [Protocol].
 //
@@ -99,12 +103,29 @@ func (l *log) OnRestore(h func([]any))      { l.restore.Handle(h) }
 // upon event ⟨Init⟩ and ⟨Recovery⟩
 func (l *log) start() {
 	l.started = true
+	l.keepCharter()
 	l.loadIdentity()
 	l.loadPledge()
 	l.loadCheckpoint()
 	l.restrain()
 	l.protocol.Start(l.ledger.Mark)
 	l.callRoll()
+}
+
+// charter is what a process may not change when it recovers: it would then begin a second log beside the first (LOG5).
+type charter struct {
+	Protocol string
+	Founders upon.Group
+}
+
+func (l *log) keepCharter() {
+	stable, now := upon.NewStable[charter](l.module, "charter"), charter{l.protocol.Name(), l.config.Founders}
+	if was, found := stable.Load(); !found {
+		stable.Store(now)
+	} else if was != now {
+		panic(misuse(fmt.Sprintf("has the storage of a log on %s founded by %v, and was started on %s with the founders %v", was.Protocol, was.Founders, now.Protocol, now.Founders),
+			"Keep the protocol and the founders. To change the members, admit and dismiss them."))
+	}
 }
 
 func (l *log) restrain() {

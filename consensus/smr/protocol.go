@@ -8,6 +8,8 @@ import "github.com/upon/upon"
 //   - A leader first appends an [Opening]. What it appends is committed in that order, unless its reign ends.
 //   - In the end there is one leader, whose entries every process commits, or is told that it is behind.
 type Protocol interface {
+	// Name tells its stable storage from that of any other protocol.
+	Name() string
 	// Start is its first request, after a recovery too. It is to commit what follows the mark. The constructor loads no
 	// entry from stable storage, since the modules above have yet to say what types they use.
 	Start(from Mark)

@@ -3,6 +3,8 @@ package smr
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/upon/upon"
@@ -10,6 +12,7 @@ import (
 )
 
 // Machine is a state machine with commands C and results R, both of which a wire must be able to carry.
+// It cannot carry an error: let a result say by a string or a code that its command has failed.
 type Machine[C, R any] interface {
 	// Apply carries out a command, in the [Epoch] with some number. What it does must depend on these and the state alone: on no
 	// clock, no random choice, and no order of a Go map. Nobody may change the command or the result afterwards.
@@ -56,6 +59,7 @@ type Replica[C, R any] struct {
 	log      Log
 	machine  Machine[C, R]
 	config   ReplicaConfig
+	boxes    bool // a command may hold an interface
 	later    *upon.Indication[func()]
 	diverged *upon.Indication[Divergence]
 
@@ -109,6 +113,7 @@ func NewReplica[C, R any](p *upon.Process, log Log, machine Machine[C, R], c Rep
 	}
 	c.Checkpoint, c.Sessions = cmp.Or(c.Checkpoint, 16<<20), cmp.Or(c.Sessions, 4096)
 	r := &Replica[C, R]{Membership: log, p: p, log: log, machine: machine, config: c, recent: make([][][]outcome[R], p.N())}
+	r.boxes = value.Reaches(reflect.TypeFor[C](), func(t reflect.Type) bool { return t.Kind() == reflect.Interface })
 	m := p.Mount("replica", r)
 	r.later, r.diverged = upon.NewIndication[func()](m, "Refusal"), upon.NewIndication[Divergence](m, "Diverge")
 	r.later.Handle(func(tell func()) { tell() })
@@ -127,8 +132,8 @@ func NewReplica[C, R any](p *upon.Process, log Log, machine Machine[C, R], c Rep
 func (r *Replica[C, R]) Submit(command C, t Ticket, done func(R, error)) {
 	const framing = 64
 	bytes := value.Size(command, MaxCommand)
-	if err := t.validate(); err != nil || bytes > MaxCommand {
-		r.later.Trigger(func() { done(*new(R), cmp.Or(err, ErrTooLarge)) })
+	if err := cmp.Or(t.validate(), r.validate(command, bytes)); err != nil {
+		r.later.Trigger(func() { done(*new(R), err) })
 		return
 	}
 	bytes += framing + len(t.Client) // so that a pack is within the limit of a message, with a ticket for each command
@@ -138,6 +143,18 @@ func (r *Replica[C, R]) Submit(command C, t Ticket, done func(R, error)) {
 		d.pack.Tickets = append(append(d.pack.Tickets, make([]Ticket, len(d.done)-len(d.pack.Tickets))...), t)
 	}
 	d.pack.Commands, d.pack.Bytes, d.done = append(d.pack.Commands, command), d.pack.Bytes+bytes, append(d.done, done)
+}
+
+// validate keeps out a command that the others could not read, and that would hold up all that follow it.
+func (r *Replica[C, R]) validate(command C, bytes int) error {
+	if bytes > MaxCommand {
+		return ErrTooLarge
+	} else if !r.boxes {
+		return nil
+	} else if err := upon.Unfit(r.p, command); err != nil {
+		return fmt.Errorf("the command cannot be sent or stored: %w", err)
+	}
+	return nil
 }
 
 // draft gives the pack that is being filled, with room for so many bytes.

@@ -27,7 +27,7 @@ var (
 	// ErrExpired says that so many other clients have come since the ticket's position that this one may have been forgotten.
 	// This try has had no effect, and no later one will. An earlier one may have.
 	ErrExpired = errors.New("the session may have expired, so the command is not applied again")
-	// ErrResultLost says that the command was applied, and that its result was too large for a checkpoint to keep.
+	// ErrResultLost says that the command was applied, and that its result was too large or unfit to be kept.
 	ErrResultLost = errors.New("the command was applied, but its result has not been kept")
 )
 

@@ -89,7 +89,7 @@ type Config struct {
 	// Both are the same at every process.
 	Lease time.Duration
 	Drift float64
-	// Batch is the most messages in an entry, and the most entries in a message: by default, as many as make 256 KiB.
+	// Batch is the most messages in an entry, and the most entries in a message. By default only their size, 256 KiB, bounds them.
 	Batch int
 	// Trail is how many bytes of the log a checkpoint leaves, so that a process just behind needs no transfer: by default
 	// 8 MiB, and none if it is negative.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/upon/upon"
 	"github.com/upon/upon/internal/value"
 )
 
@@ -35,7 +36,7 @@ func (r *Replica[C, R]) save() []any {
 	for client, one := range r.sessions.of.All() { // a command that is tried again after a checkpoint must still count once
 		all = append(all, kept[R]{client, one.number, one.position, one.outcome})
 	}
-	parts, snapshot := appendLists([]any{s}, all), r.machine.Snapshot()
+	parts, snapshot := r.appendLists([]any{s}, all), r.machine.Snapshot()
 	for piece := range slices.Chunk(snapshot, MaxMessage/2) {
 		parts = append(parts, string(piece))
 	}
@@ -45,12 +46,13 @@ func (r *Replica[C, R]) save() []any {
 	return parts
 }
 
-func appendLists[R any](parts []any, all []kept[R]) []any {
+// appendLists leaves out a result that would make the whole checkpoint unfit.
+func (r *Replica[C, R]) appendLists(parts []any, all []kept[R]) []any {
 	const framing = 128
 	first, bytes := 0, 0
 	for i := range all {
 		size := value.Size(all[i].Outcome.Result, MaxCommand)
-		if size > MaxCommand {
+		if size > MaxCommand || upon.Unfit(r.p, all[i].Outcome.Result) != nil {
 			all[i].Outcome, size = outcome[R]{Refusal: resultLost}, 0
 		}
 		if bytes += framing + len(all[i].Client) + size; bytes > batchBytes || i == len(all)-1 {

@@ -68,7 +68,7 @@ func call[R any](ctx context.Context, c *client, method string, argument any) (R
 		c.at = (c.at + 1) % len(c.hosts)
 		select {
 		case <-ctx.Done():
-			return *new(R), fmt.Errorf("no replica has answered in time. The last said: %w", err)
+			return *new(R), fmt.Errorf("no replica has answered in time, so a majority may be missing. The last try gave: %w", err)
 		case <-time.After(pause):
 		}
 	}

@@ -8,6 +8,7 @@
 //	./kvstore get last
 //	./kvstore status
 //	./kvstore dismiss 3
+//	./kvstore admit 3
 //
 // Kill any one replica, and start it again with its directory or without. Give every replica --protocol multi-paxos to
 // try that. Replicas talk by UDP, and serve clients by TCP on the same port. A test that fails gives the exit code 1, and an error 2.
@@ -20,6 +21,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -62,7 +64,9 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 		flags.StringArray("then", nil, "for txn: a write, if all the tests hold"), flags.StringArray("else", nil, "for txn: a write, if not")
 	err := flags.Parse(args)
 	words := append(flags.Args(), "")
-	if arity, known := arities[words[0]]; errors.Is(err, pflag.ErrHelp) || err == nil && (!known || flags.NArg() != 1+arity) {
+	if arity, known := arities[words[0]]; errors.Is(err, pflag.ErrHelp) {
+		return say(out, nil, "%s%s", usage, flags.FlagUsages())
+	} else if err == nil && (!known || flags.NArg() != 1+arity) {
 		err = errors.New(usage + flags.FlagUsages())
 	}
 	if err != nil {
@@ -133,10 +137,20 @@ func pairs(typed []string, into *[]kv.Pair) error {
 
 func submit(ctx context.Context, c *client, out io.Writer, t kv.Txn) error {
 	r, err := c.submit(ctx, t)
-	if err == nil && !r.OK {
-		return errors.Join(say(out, nil, "a test has failed; the keys had %q\n", r.Before), errTestFailed)
+	if err != nil {
+		return err
 	}
-	return say(out, err, "done; the keys had %q\n", r.Before)
+	line, writes := "done", t.Then
+	if !r.OK {
+		line, writes, err = errTestFailed.Error(), t.Else, errTestFailed
+	}
+	keys := slices.Concat(t.If, writes)
+	for i, p := range keys {
+		if !slices.ContainsFunc(keys[:i], func(earlier kv.Pair) bool { return earlier.Key == p.Key }) {
+			line += fmt.Sprintf("; %q had %q", p.Key, r.Before[i])
+		}
+	}
+	return errors.Join(say(out, nil, "%s\n", line), err)
 }
 
 func say(out io.Writer, err error, format string, args ...any) error {

@@ -83,10 +83,10 @@ func (s *system) says(line string) string {
 
 func TestTheCommandsOfTheComment(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, s *system) {
-		assert.Equal(t, `done; the keys had [""]`, s.says("put owner ann"))
-		assert.Equal(t, `a test has failed; the keys had ["ann"]`, s.says("cas owner cy bob"))
-		assert.Equal(t, `done; the keys had ["ann" "ann"]`, s.says("cas owner ann bob"))
-		assert.Equal(t, `done; the keys had ["bob" "bob" ""]`, s.says("txn --if owner=bob --then owner= --then last=bob --else failed=yes"))
+		assert.Equal(t, `done; "owner" had ""`, s.says("put owner ann"))
+		assert.Equal(t, `a test has failed; "owner" had "ann"`, s.says("cas owner cy bob"))
+		assert.Equal(t, `done; "owner" had "ann"`, s.says("cas owner ann bob"))
+		assert.Equal(t, `done; "owner" had "bob"; "last" had ""`, s.says("txn --if owner=bob --then owner= --then last=bob --else failed=yes"))
 		assert.Empty(t, s.says("dismiss 3"))
 		assert.Contains(t, s.says("status"), "members {P1, P2}")
 

@@ -32,7 +32,7 @@ func serve(ctx context.Context, id upon.ID, s settings) error {
 	}
 	machine := new(kv.Machine)
 	replica, err := smrlive.Start(ctx, smrlive.Config{
-		Node:    live.Config{Self: id, Hosts: s.hosts, Dir: cmp.Or(s.dir, fmt.Sprint("kvstore-", id.Rank())), Name: "kvstore on " + s.protocol, NoWait: true},
+		Node:    live.Config{Self: id, Hosts: s.hosts, Dir: cmp.Or(s.dir, fmt.Sprint("kvstore-", id.Rank())), Name: "kvstore on " + s.protocol},
 		Log:     smr.Config{Trail: s.checkpoint / 2},
 		Replica: smr.ReplicaConfig{Checkpoint: s.checkpoint},
 	}, protocol, machine)

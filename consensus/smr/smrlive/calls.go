@@ -19,23 +19,17 @@ type call[C, R any] struct {
 	ticket  smr.Ticket
 	request func(r *smr.Replica[C, R], done func(look func()))
 
-	state  atomic.Int32
-	result R
-	err    error
-	woken  chan bool   // with whether it is answered
-	open   atomic.Bool // the replica has it
-	listed bool
+	looking   sync.Mutex // its caller may not leave meanwhile
+	abandoned atomic.Bool
+	result    R
+	err       error
+	woken     chan bool   // with whether it is answered
+	open      atomic.Bool // the replica has it
+	listed    bool
 	// These are made once, since a call is used again.
 	finish func(R, error)
 	wake   func()
 }
-
-// The states of a call.
-const (
-	waiting = iota
-	looking // its caller may not leave
-	abandoned
-)
 
 // queue has the calls that are yet to reach the replica. One step takes all of them, so that they share its messages and its sync.
 type queue[C, R any] struct {
@@ -106,9 +100,9 @@ func (c *Client[C, R]) await(ctx context.Context, x *call[C, R]) (result R, err 
 		select {
 		case answered = <-x.woken:
 		case <-ended:
-			for !x.state.CompareAndSwap(waiting, abandoned) {
-				runtime.Gosched()
-			}
+			x.looking.Lock()
+			x.abandoned.Store(true)
+			x.looking.Unlock()
 			q.nudge()
 			return result, ctx.Err()
 		}
@@ -166,7 +160,7 @@ func (c *Client[C, R]) pump() {
 		clear(q.calls)
 		q.calls = q.calls[:0]
 		q.mu.Unlock()
-		if taken = slices.DeleteFunc(taken, func(x *call[C, R]) bool { return x.state.Load() == abandoned }); len(taken) == 0 {
+		if taken = slices.DeleteFunc(taken, func(x *call[C, R]) bool { return x.abandoned.Load() }); len(taken) == 0 {
 			continue
 		}
 		_ = c.node.Do(func(r *smr.Replica[C, R]) { taken = slices.Delete(taken, 0, c.hand(r, taken)) }) // with an error, the node is soon done
@@ -209,14 +203,15 @@ func (q *queue[C, R]) list(x *call[C, R]) {
 
 // look runs a caller's function, unless that caller has left.
 func (x *call[C, R]) look(look func()) {
-	if x.state.CompareAndSwap(waiting, looking) {
-		defer x.state.Store(waiting)
+	x.looking.Lock()
+	defer x.looking.Unlock()
+	if !x.abandoned.Load() {
 		look()
 	}
 }
 
 // detached gives a value that shares nothing with the one given.
-func detached[T any](v T, what string) (T, error) {
+func detached[T any](v T) (T, error) {
 	if bytes, are := any(&v).(*[]byte); are {
 		*bytes = slices.Clone(*bytes)
 		return v, nil
@@ -226,7 +221,7 @@ func detached[T any](v T, what string) (T, error) {
 	}
 	copied, flaw := value.Copy(v)
 	if flaw != nil {
-		return *new(T), fmt.Errorf("the %s cannot be sent or stored: %s. %s", what, flaw.What, flaw.Remedy)
+		return *new(T), fmt.Errorf("%s. %s", flaw.What, flaw.Remedy)
 	}
 	return copied.(T), nil
 }

@@ -16,18 +16,22 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/upon/upon"
 	"github.com/upon/upon/consensus/smr"
 	"github.com/upon/upon/live"
 )
 
-// Config describes one replica. Self, Hosts and Dir of the Node are enough. Its FairLoss is set in any case.
+// Config describes one replica. Self, Hosts and Dir of the Node are enough. Its FairLoss and NoWait are set in any case.
 type Config struct {
 	Node    live.Config
 	Log     smr.Config
 	Replica smr.ReplicaConfig
+	// Types, if set, calls [upon.Register] for each type that a command or a result holds as an interface.
+	Types func(*upon.Process)
 }
 
 // Protocol builds a log, as raft.New and multipaxos.New do.
@@ -50,18 +54,25 @@ type Client[C, R any] struct {
 
 // Status is what a replica has learnt so far, which may be out of date.
 type Status struct {
-	Epoch   smr.Epoch // has the Number 0 until there has been a leader
+	Epoch   smr.Epoch // has the Number 0, and smr.Nobody, until it knows of a leader
 	Members upon.Group
 }
 
-// Start starts a replica around a machine in its first state, or brings one back from its directory. From then
+// Start starts a replica around a machine in its first state, or brings one back from its directory. It waits for no peer. From then
 // on the machine is the replica's: look at it only in [Client.Read]. The replica runs until it is closed, it fails, or the context ends.
 func Start[C, R any](ctx context.Context, config Config, protocol Protocol, machine smr.Machine[C, R]) (*Client[C, R], error) {
+	const patience = 5 * time.Second
 	ctx, stop := context.WithCancelCause(ctx)
 	c := &Client[C, R]{n: len(config.Node.Hosts), changed: make(chan struct{})}
-	c.queue.wake, config.Node.FairLoss = make(chan struct{}, 1), true
+	c.queue.wake, c.status.Epoch.Leader, config.Node.FairLoss, config.Node.NoWait = make(chan struct{}, 1), smr.Nobody, true, true
+	if founders := config.Log.Founders; founders.Len() > 0 && founders.Len() != c.n { // replicas that disagree on them must not meet
+		config.Node.Name = strings.TrimSpace(config.Node.Name + " a log founded by " + founders.String())
+	}
 	logger := cmp.Or(config.Node.Logger, slog.Default()).With("process", config.Node.Self)
 	node, err := live.Start(ctx, config.Node, func(p *upon.Process, net upon.Network) *smr.Replica[C, R] {
+		if config.Types != nil {
+			config.Types(p)
+		}
 		log := protocol(p, net, config.Log)
 		replica := smr.NewReplica(p, log, machine, config.Replica)
 		c.process, c.status.Members = p, cmp.Or(config.Log.Founders, upon.GroupOf(p.All()...))
@@ -82,6 +93,11 @@ func Start[C, R any](ctx context.Context, config Config, protocol Protocol, mach
 	c.node = node
 	go func() {
 		defer stop(nil)
+		defer time.AfterFunc(patience, func() {
+			if c.Status().Epoch.Number == 0 {
+				logger.Warn("no leader is known yet", "hint", "a new system needs every host, and an old one a majority; all need the same hosts, key, protocol and founders")
+			}
+		}).Stop()
 		c.pump()
 	}()
 	return c, nil
@@ -96,14 +112,17 @@ func (c *Client[C, R]) Submit(ctx context.Context, command C) (R, error) {
 // SubmitOnce is Submit for a command that may be tried again, here or at another replica, with the same ticket.
 func (c *Client[C, R]) SubmitOnce(ctx context.Context, command C, t smr.Ticket) (result R, err error) {
 	call := c.newCall()
-	if call.command, err = detached(command, "command"); err != nil {
-		return result, err
+	if call.command, err = detached(command); err != nil {
+		return result, fmt.Errorf("the command cannot be sent or stored: %w", err)
 	}
 	call.ticket = t
 	if result, err = c.await(ctx, call); err != nil {
 		return result, err
 	}
-	return detached(result, "result")
+	if result, err = detached(result); err != nil {
+		err = fmt.Errorf("%w, since no wire could carry it. For a failure, use a string or a code, and no error. The cause: %w", smr.ErrResultLost, err)
+	}
+	return result, err
 }
 
 // Read calls look once the machine has every command that was answered, anywhere, before this call. Nothing is

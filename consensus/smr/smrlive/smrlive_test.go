@@ -47,7 +47,7 @@ type system[C, R any, M smr.Machine[C, R]] struct {
 func start[C, R any, M smr.Machine[C, R]](t *testing.T, protocol smrlive.Protocol, config smrlive.Config, dir string, fresh func() M) *system[C, R, M] {
 	hosts, err := live.Loopback(3)
 	require.NoError(t, err)
-	config.Node.Hosts, config.Node.NoWait, config.Node.Logger = hosts, true, slog.New(slog.DiscardHandler)
+	config.Node.Hosts, config.Node.Logger = hosts, slog.New(slog.DiscardHandler)
 	s := &system[C, R, M]{t: t, protocol: protocol, config: config, fresh: fresh, dir: dir}
 	for i := range 3 {
 		s.start(i)
@@ -213,6 +213,51 @@ func TestACallerMayUseItsCommandAgain(t *testing.T) {
 	command[0] = 9
 	s.start(2)
 	require.NoError(t, s.clients[2].Read(ctx, func() { assert.EqualValues(t, 7, s.machines[2].sum) }))
+}
+
+func TestADirectoryServesOnlyItsOwnProtocolAndFounders(t *testing.T) {
+	ctx, s := patient(t), start[kv.Txn, kv.Result](t, raft.New, smrlive.Config{}, t.TempDir(), newMachine)
+	put(ctx, s, 0, "k", "v")
+	require.NoError(t, s.clients[0].Close())
+	config := s.config
+	config.Node.Dir = filepath.Join(s.dir, "1")
+	_, err := smrlive.Start(ctx, config, multipaxos.New, newMachine())
+	assert.ErrorContains(t, err, "a log on Raft")
+	config.Log.Founders = upon.GroupOf(0)
+	_, err = smrlive.Start(ctx, config, raft.New, newMachine())
+	assert.ErrorContains(t, err, "founded by {P1}")
+	s.start(0)
+	assert.Equal(t, "v", get(ctx, s, 0, "k"))
+}
+
+// echo gives each command back, but for a string, of which it makes an error.
+type echo struct{}
+
+func (echo) Snapshot() []byte     { return nil }
+func (echo) Restore([]byte) error { return nil }
+func (echo) Checksum() uint64     { return 0 }
+
+func (echo) Apply(command any, _ int) any {
+	if text, is := command.(string); is {
+		return errors.New(text)
+	}
+	return command
+}
+
+func TestAnUnfitCommandOrResultHarmsNoOther(t *testing.T) {
+	type known struct{ N int }
+	type unknown known
+	config := smrlive.Config{Replica: smr.ReplicaConfig{Checkpoint: 1}, Types: upon.Register[known]}
+	ctx, s := patient(t), start[any, any](t, raft.New, config, t.TempDir(), func() echo { return echo{} })
+	_, err := s.clients[1].Submit(ctx, unknown{1})
+	assert.ErrorContains(t, err, "upon.Register[smrlive_test.unknown]")
+	_, err = s.clients[1].SubmitOnce(ctx, "no funds", smr.Ticket{Client: "ann", Number: 1})
+	assert.ErrorIs(t, err, smr.ErrResultLost)
+	require.NoError(t, s.clients[1].Close())
+	s.start(1)
+	result, err := s.clients[1].Submit(ctx, known{2})
+	require.NoError(t, err)
+	assert.Equal(t, known{2}, result)
 }
 
 func TestMemoryAndDiskStayBounded(t *testing.T) {
