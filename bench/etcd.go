@@ -9,13 +9,13 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
 
 	"go.etcd.io/raft/v3"
 	"go.etcd.io/raft/v3/raftpb"
-	"google.golang.org/protobuf/proto"
 )
 
 // etcdNode is what a user of etcd's raft has to write: a transport, a log file, and the loop over Ready. The file is
@@ -25,8 +25,9 @@ type etcdNode struct {
 	storage   *raft.MemoryStorage
 	file      *os.File
 	record    []byte
-	in        chan *raftpb.Message
-	out       []chan *raftpb.Message
+	mark      uint64 // up to which the log is compacted next
+	in        chan raftpb.Message
+	out       []chan raftpb.Message
 	proposals chan proposal
 	waiting   []chan struct{} // in the order of the log, since the leader never changes
 	counter   counter
@@ -37,7 +38,8 @@ type proposal struct {
 	done    chan struct{}
 }
 
-// etcdService proposes each command by itself or, if it is batched, all that wait in one message.
+// etcdService proposes each command by itself or, if it is batched, all that wait as one entry. As in upon, those
+// wait for the entry before unless they are many.
 func etcdService(batched bool) func([]string) service {
 	return func(dirs []string) service {
 		ctx, stop := context.WithCancel(context.Background())
@@ -75,16 +77,16 @@ func etcdService(batched bool) func([]string) service {
 }
 
 func newEtcdNode(i int, dirs []string) *etcdNode {
-	n := &etcdNode{storage: raft.NewMemoryStorage(), in: make(chan *raftpb.Message, 1<<14), proposals: make(chan proposal, 4096)}
-	sure(n.storage.ApplySnapshot(&raftpb.Snapshot{Metadata: &raftpb.SnapshotMetadata{
-		Index: new(uint64(1)), Term: new(uint64(1)), ConfState: &raftpb.ConfState{Voters: []uint64{1, 2, 3}},
+	n := &etcdNode{storage: raft.NewMemoryStorage(), in: make(chan raftpb.Message, 1<<14), proposals: make(chan proposal, 4096)}
+	sure(n.storage.ApplySnapshot(raftpb.Snapshot{Metadata: raftpb.SnapshotMetadata{
+		Index: 1, Term: 1, ConfState: raftpb.ConfState{Voters: []uint64{1, 2, 3}},
 	}}))
 	n.RawNode = must(raft.NewRawNode(&raft.Config{
 		ID: uint64(i + 1), ElectionTick: 100, HeartbeatTick: 1, Storage: n.storage, MaxSizePerMsg: 1 << 20, MaxInflightMsgs: 512,
 		Logger: &raft.DefaultLogger{Logger: log.New(io.Discard, "", 0)},
 	}))
 	for range replicas {
-		n.out = append(n.out, make(chan *raftpb.Message, 1<<14))
+		n.out = append(n.out, make(chan raftpb.Message, 1<<14))
 	}
 	if dirs != nil {
 		n.file = must(os.Create(filepath.Join(dirs[i], "log")))
@@ -105,6 +107,11 @@ func (n *etcdNode) loop(ctx context.Context, batched bool, elected chan<- struct
 			}
 			n.handle(ready, leads)
 		}
+		const many = 320
+		proposals := n.proposals
+		if batched && len(n.waiting) > 0 && len(proposals) < many {
+			proposals = nil
+		}
 		select {
 		case <-ctx.Done():
 			if n.file != nil {
@@ -115,23 +122,29 @@ func (n *etcdNode) loop(ctx context.Context, batched bool, elected chan<- struct
 			n.Tick()
 		case m := <-n.in:
 			sure(n.Step(m))
-		case p := <-n.proposals:
+		case p := <-proposals:
+			if batched {
+				runtime.Gosched()
+			}
 			n.propose(p, batched)
 		}
 		for range len(n.in) {
 			sure(n.Step(<-n.in))
 		}
-		if len(n.proposals) > 0 {
+		if len(n.proposals) > 0 && !batched {
 			n.propose(<-n.proposals, batched)
 		}
 	}
 }
 
 func (n *etcdNode) propose(p proposal, batched bool) {
-	var entries []*raftpb.Entry
+	var batch []byte
+	if batched {
+		batch = make([]byte, 0, (1+len(n.proposals))*commandSize)
+	}
 	for left := len(n.proposals); ; left, p = left-1, <-n.proposals {
 		if n.waiting = append(n.waiting, p.done); batched {
-			entries = append(entries, &raftpb.Entry{Data: p.command})
+			batch = append(batch, p.command...)
 		} else {
 			sure(n.Propose(p.command))
 		}
@@ -140,32 +153,34 @@ func (n *etcdNode) propose(p proposal, batched bool) {
 		}
 	}
 	if batched {
-		sure(n.Step(&raftpb.Message{Type: raftpb.MsgProp.Enum(), From: new(uint64(1)), Entries: entries}))
+		sure(n.Propose(batch))
 	}
 }
 
 func (n *etcdNode) handle(ready raft.Ready, leads bool) {
-	const kept = 100_000 // entries, which is more than any follower lags
+	const kept = 100_000 // commands, which is more than any follower lags
 	if leads {
 		n.send(ready.Messages)
 	}
 	for _, e := range ready.CommittedEntries {
-		if len(e.GetData()) == 0 {
-			continue
-		}
-		if n.counter.Apply(e.GetData(), 0); leads {
-			n.waiting[0] <- struct{}{}
-			n.waiting = n.waiting[1:]
-		}
-		if e.GetIndex()%kept == 0 && e.GetIndex() > kept {
-			sure(n.storage.Compact(e.GetIndex() - kept))
+		for command := range slices.Chunk(e.Data, commandSize) {
+			if n.counter.Apply(command, 0); leads {
+				n.waiting[0] <- struct{}{}
+				n.waiting = n.waiting[1:]
+			}
+			if n.counter.count.Load()%kept == 0 {
+				if n.mark > 0 {
+					sure(n.storage.Compact(n.mark))
+				}
+				n.mark = e.Index
+			}
 		}
 	}
 	if n.record = n.record[:0]; n.file != nil && ready.MustSync {
 		for _, e := range ready.Entries {
-			n.record = appendFrame(n.record, e)
+			n.record = appendFrame(n.record, &e)
 		}
-		must(n.file.Write(appendFrame(n.record, ready.HardState)))
+		must(n.file.Write(appendFrame(n.record, &ready.HardState)))
 		sure(n.file.Sync())
 	}
 	if sure(n.storage.Append(ready.Entries)); !leads {
@@ -174,23 +189,30 @@ func (n *etcdNode) handle(ready raft.Ready, leads bool) {
 	n.Advance(ready)
 }
 
-func (n *etcdNode) send(messages []*raftpb.Message) {
+func (n *etcdNode) send(messages []raftpb.Message) {
 	for _, m := range messages {
 		select {
-		case n.out[m.GetTo()-1] <- m:
+		case n.out[m.To-1] <- m:
 		default:
-			n.ReportUnreachable(m.GetTo())
+			n.ReportUnreachable(m.To)
 		}
 	}
 }
 
-func appendFrame(b []byte, m proto.Message) []byte {
-	b = binary.BigEndian.AppendUint32(b, uint32(proto.Size(m)))
-	return must(proto.MarshalOptions{UseCachedSize: true}.MarshalAppend(b, m))
+type marshaler interface {
+	Size() int
+	MarshalToSizedBuffer([]byte) (int, error)
+}
+
+func appendFrame(b []byte, m marshaler) []byte {
+	size := m.Size()
+	b = slices.Grow(binary.BigEndian.AppendUint32(b, uint32(size)), size)
+	must(m.MarshalToSizedBuffer(b[len(b) : len(b)+size]))
+	return b[:len(b)+size]
 }
 
 // connect carries messages one way, in one write for all that wait. Any error means that the run is over.
-func connect(ctx context.Context, messages <-chan *raftpb.Message, to chan<- *raftpb.Message) {
+func connect(ctx context.Context, messages <-chan raftpb.Message, to chan<- raftpb.Message) {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	out := must(net.Dial("tcp", listener.Addr().String()))
 	in := must(listener.Accept())
@@ -202,8 +224,9 @@ func connect(ctx context.Context, messages <-chan *raftpb.Message, to chan<- *ra
 			case <-ctx.Done():
 				return
 			case m := <-messages:
-				for b = appendFrame(b[:0], m); len(messages) > 0; {
-					b = appendFrame(b, <-messages)
+				for b = appendFrame(b[:0], &m); len(messages) > 0; {
+					m = <-messages
+					b = appendFrame(b, &m)
 				}
 			}
 		}
@@ -215,9 +238,9 @@ func connect(ctx context.Context, messages <-chan *raftpb.Message, to chan<- *ra
 			if _, err := io.ReadFull(reader, b[:4]); err != nil {
 				return
 			}
-			size, m := int(binary.BigEndian.Uint32(b)), &raftpb.Message{}
+			size, m := int(binary.BigEndian.Uint32(b)), raftpb.Message{}
 			b = slices.Grow(b[:0], size)[:size]
-			if _, err := io.ReadFull(reader, b); err != nil || proto.Unmarshal(b, m) != nil {
+			if _, err := io.ReadFull(reader, b); err != nil || m.Unmarshal(b) != nil {
 				return
 			}
 			select {

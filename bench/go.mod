@@ -11,8 +11,7 @@ require (
 	github.com/spf13/pflag v1.0.10
 	github.com/xtaci/kcp-go/v5 v5.7.6
 	go.etcd.io/bbolt v1.5.0
-	go.etcd.io/raft/v3 v3.7.0
-	google.golang.org/protobuf v1.36.12
+	go.etcd.io/raft/v3 v3.6.0 // v3.7.0 is slower in this work
 )
 
 require (
@@ -23,6 +22,8 @@ require (
 	github.com/fatih/color v1.13.0 // indirect
 	github.com/fxamacker/cbor/v2 v2.10.0 // indirect
 	github.com/gofrs/flock v0.13.2 // indirect
+	github.com/gogo/protobuf v1.3.2 // indirect
+	github.com/golang/protobuf v1.5.4 // indirect
 	github.com/hashicorp/go-immutable-radix v1.3.1 // indirect
 	github.com/hashicorp/go-metrics v0.7.0 // indirect
 	github.com/hashicorp/go-msgpack/v2 v2.1.5 // indirect
@@ -42,6 +43,7 @@ require (
 	golang.org/x/net v0.61.0 // indirect
 	golang.org/x/sys v0.50.0 // indirect
 	golang.org/x/text v0.44.0 // indirect
+	google.golang.org/protobuf v1.36.12 // indirect
 )
 
 replace github.com/upon/upon => ../
