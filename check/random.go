@@ -83,7 +83,9 @@ func (c *campaign) fill(report *Report) error {
 		if err != nil {
 			return err
 		}
-		if outwaited(stage) {
+		if outwaited(stage) && c.stack.Led && c.foundPlainer(report, i) {
+			return nil
+		} else if outwaited(stage) {
 			s = c.reconsider(i, s)
 		}
 		found := findings(stage, open, report.Unsettled == nil)
@@ -92,10 +94,6 @@ func (c *campaign) fill(report *Report) error {
 		}
 		if report.Unrepeatable == "" && (found != nil || i%64 == 0) {
 			report.Unrepeatable = c.runner.repeat(i, c.job(s))
-		}
-		if c.stack.Led && found != nil {
-			found, i = c.plainest(found, i)
-			report.Schedules = i
 		}
 		for _, f := range found {
 			report.add(c.counterexample(f, i))
@@ -113,19 +111,22 @@ func (c *campaign) fill(report *Report) error {
 	return nil
 }
 
-// plainest prefers a finding that ends at one step, if this run or one of the next few has any. That is
-// shorter to read than a run that has to settle, and far quicker to shrink.
-func (c *campaign) plainest(found []finding, i int) ([]finding, int) {
+// foundPlainer ends a check with a violation of safety, if a run that lacks something has one, or any of the next few. That is
+// shorter to read than a run that has to settle, and far quicker to be sure of. If there is none, it puts that run back on the stage.
+func (c *campaign) foundPlainer(report *Report, i int) bool {
 	const few = 200
 	safety := slices.DeleteFunc(slices.Clone(c.properties), func(p spec.Property) bool { return p.Liveness })
-	for next, others := i, found; next < min(i+few, c.schedules); next++ {
-		if k := slices.IndexFunc(others, finding.finite); k >= 0 {
-			return others[k : k+1], next
+	for next := i; next <= min(i+few, c.schedules) && len(safety) > 0; next++ {
+		stage, _ := c.runner.run(next, c.job(c.schedule(next, safety))) // the check comes to any error in its turn
+		if found := findings(stage, safety, false); found != nil {
+			report.Schedules = next
+			report.add(c.counterexample(found[0], next))
+			report.conclude(false)
+			return true
 		}
-		stage, _ := c.runner.run(next+1, c.job(c.schedule(next+1, safety))) // any error would have come before
-		others = findings(stage, safety, false)
 	}
-	return found, i
+	_, _ = c.runner.run(i, c.job(c.schedule(i, c.properties)))
+	return false
 }
 
 // findings gives what has gone wrong on a stage. That the run met its budget counts only if
