@@ -123,6 +123,8 @@ func (c *campaign) foundPlainer(report *Report, i int) bool {
 			report.add(c.counterexample(found[0], next))
 			report.conclude(false)
 			return true
+		} else if stage.Err() != nil { // each such run costs a whole budget
+			break
 		}
 	}
 	_, _ = c.runner.run(i, c.job(c.schedule(i, c.properties)))
