@@ -8,7 +8,7 @@ const lostEntry = "LOG1 LOG2 LOG4 LOG5 LOG6 LOG7 LOG8 LOG9 panic"
 func logs() []Fault {
 	faults := slices.Concat(rafts(), multiPaxoses(), sharedByLogs(), replicas())
 	for i, f := range faults {
-		faults[i] = f.beyond("more messages than a search can follow")
+		faults[i] = f.beyond("not tried: a search of a log ends within its first reign or two")
 	}
 	return faults
 }
@@ -21,9 +21,9 @@ func rafts() []Fault {
 		election("votes-for-any-log", lostEntry, "return m.LastTerm > own.LastTerm ||", "return true || m.LastTerm > own.LastTerm ||"),
 		election("votes-for-the-longer-log", lostEntry, "m.LastTerm > own.LastTerm || m.LastTerm == own.LastTerm && ", ""),
 		election("compares-only-last-terms", lostEntry, " && m.LastIndex >= own.LastIndex", ""),
-		election("checks-the-log-only-in-the-pre-vote", lostEntry, " && r.deserves(m)\n", "\n"),
+		election("checks-the-log-only-in-the-pre-vote", lostEntry, " && r.deserves(m)\n", "\n").rare(),
 		election("counts-a-vote-of-an-earlier-term", lostEntry, "r.role == candidate && m.Term == r.currentTerm && ", "r.role == candidate && "),
-		election("forgets-its-vote", lostEntry, "		r.store() // election safety: a crash must not free it to vote again\n", ""),
+		election("forgets-its-vote", lostEntry, "		r.store() // election safety: a crash must not free it to vote again\n", "").rare(),
 		election("leads-on-in-a-later-term", lostEntry, "		r.store()\n		r.stepDown()\n", "		r.store()\n"),
 		replication("commits-an-earlier-term-by-counting", lostEntry, " && r.log.At(i).Term == r.currentTerm; i--", "; i--").shownBy("earlier-term-counted"),
 		replication("commits-beyond-what-matched", lostEntry, "min(m.Commit, matched)", "min(m.Commit, r.log.Last())"),
