@@ -31,7 +31,7 @@ func (x *paxos) learn(leader upon.ID, ballot smr.Reign, slot int, again bool) {
 
 // decide commits the next slot, for which it has the entry that was chosen.
 func (x *paxos) decide() {
-	if x.commitNext(); x.decided.Era == x.decided.Index {
+	if x.commitNext(); x.isChange(x.decided.Index) {
 		x.beginEra()
 	}
 }

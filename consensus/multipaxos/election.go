@@ -39,7 +39,7 @@ func (x *paxos) onTimeout() {
 // one that is cut off does not, on its return, refuse a leader that was doing well.
 func (x *paxos) campaign() {
 	x.stepDown()
-	n := x.p.N()
+	n := x.p.N() // the ballots of rank k are k, n+k, 2n+k, …, so no two processes share one
 	x.ballot = (max(x.ballot, x.promised, x.outbid)+n-1)/n*n + x.p.Self().Rank()
 	x.store() // LOG5: after a crash, old promises must not pass for those of a new attempt
 	x.promises = make([]promise, n)
@@ -57,10 +57,10 @@ func (x *paxos) onPrepare(q upon.ID, m prepare) {
 	switch {
 	case m.Decided < x.decided.Index: // LOG5: its votes for those slots may be gone. The candidate learns them, and asks again.
 		x.onLacks(q, lacks{m.Decided})
-	case m.Ballot.Era > x.decided.Era:
+	case m.Ballot.Era > x.decided.Era: // it has missed a Change, and learns that first
 		x.net.Send(q, lacks{x.decided.Index})
 	case x.restraint != smr.Free:
-	case m.Ballot.Number < x.promised || x.leader != smr.Nobody && x.leader != q:
+	case m.Ballot.Number < x.promised || x.leader != smr.Nobody && x.leader != q: // LOG1: it does not desert a leader that it still hears
 		x.pace.Heard(q)
 		x.net.Send(q, refusal{x.reign(x.promised)})
 	default:
@@ -105,6 +105,7 @@ func (x *paxos) onPromise(q upon.ID, m promise) {
 	}
 }
 
+// count ends phase 1 once the promises, with its own to come, are those of a majority.
 func (x *paxos) count() {
 	promisers := upon.GroupOf(x.p.Self())
 	for q, m := range x.promises {

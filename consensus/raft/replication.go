@@ -50,7 +50,7 @@ func (r *raft) feed(q upon.ID) {
 	}
 }
 
-// send sends entries up to an index, and counts on them to arrive. It reports whether it still has those that are next.
+// send sends entries up to an index, so none for 0, and counts on them to arrive. It reports whether it still has those that are next.
 func (r *raft) send(q upon.ID, last int, beat bool) bool {
 	p := &r.peers[q]
 	prev := p.nextIndex - 1
@@ -130,7 +130,7 @@ func (r *raft) retryFrom(i int) int {
 
 // upon event ⟨Deliver | q, [REJECTED, term, prevIndex, next]⟩
 func (r *raft) onRejected(q upon.ID, m rejected) {
-	if r.observe(m.Term); r.role != leader || m.Term != r.currentTerm || m.Next == 0 {
+	if r.observe(m.Term); r.role != leader || m.Term != r.currentTerm || m.Next == 0 { // with no Next, it answers a message of an earlier term
 		return
 	}
 	if p := &r.peers[q]; m.PrevIndex < p.nextIndex { // or else it has gone back already

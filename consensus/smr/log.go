@@ -29,25 +29,24 @@ type log struct {
 	config   Config
 	module   *upon.Module
 
-	deliver   *upon.Deliveries
-	confirm   *upon.Indication[int]
-	epochs    *upon.Indication[Epoch]
-	reseat    *upon.Indication[upon.Group]
-	restore   *upon.Indication[[]any]
-	later     *upon.Indication[func()]
-	started   bool
-	reign     Reign
-	leader    upon.ID
-	ledger    ledger
-	identity  identity
-	outbox    outbox
-	desk      desk
-	reader    reader
-	poll      poll
-	lease     lease
-	roster    roster
-	archive   archive
-	restraint Restraint
+	deliver  *upon.Deliveries
+	confirm  *upon.Indication[int]
+	epochs   *upon.Indication[Epoch]
+	reseat   *upon.Indication[upon.Group]
+	restore  *upon.Indication[[]any]
+	later    *upon.Indication[func()]
+	started  bool
+	reign    Reign
+	leader   upon.ID
+	ledger   ledger
+	identity identity
+	outbox   outbox
+	desk     desk
+	reader   reader
+	poll     poll
+	lease    lease
+	roster   roster
+	archive  archive
 }
 
 // ledger is what the committed entries add up to, and so the same at every process that has got as far.
@@ -135,10 +134,7 @@ func (l *log) restrain() {
 	} else if l.lease.pledged {
 		now = Pledged
 	}
-	if now != l.restraint {
-		l.restraint = now
-		l.protocol.Restrain(now)
-	}
+	l.protocol.Restrain(now)
 }
 
 func (l *log) leads() bool { return l.leader == l.p.Self() }

@@ -31,7 +31,7 @@ type Pacemaker struct {
 const beatsInATimeout = 6
 
 // NewPacemaker makes one, which is at rest. It calls beat when a leader is to send heartbeats. It calls timeout when
-// another process has waited long enough, or a leader has not heard from a majority for as long.
+// another process has waited long enough, or a leader has not heard from a majority for twice its wait.
 func NewPacemaker(m *upon.Module, c Config, members func() upon.Group, beat, timeout func()) *Pacemaker {
 	p := m.Process()
 	least := c.filled(p).Timeout

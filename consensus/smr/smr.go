@@ -51,6 +51,7 @@ type Log interface {
 	OnEpoch(func(Epoch))
 	// Checkpoint requests that the log forget what it has delivered. Within this step, and between two
 	// deliveries, it calls save for the state that stands for them, in parts of up to [MaxMessage] bytes.
+	// It does not if nothing has been committed since the last.
 	Checkpoint(save func() (parts []any))
 	// OnRestore subscribes to ⟨Restore | parts⟩, which comes in the place of the deliveries that some process's
 	// checkpoint stands for. A subscriber calls [upon.Register] for the types of the parts.

@@ -163,7 +163,11 @@ func (c *Client[C, R]) seat(ctx context.Context, q upon.ID, member bool) error {
 		return fmt.Errorf("%v is the last member", q)
 	}
 	err := c.inStep(ctx, func(r *smr.Replica[C, R], done func(func())) {
-		map[bool]func(upon.ID){true: r.Admit, false: r.Dismiss}[member](q)
+		if member {
+			r.Admit(q)
+		} else {
+			r.Dismiss(q)
+		}
 		done(func() {})
 	})
 	for err == nil {
